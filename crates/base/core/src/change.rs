@@ -1,0 +1,90 @@
+use crate::{PackageId, PackageName, PackageRef, RepoPath};
+
+/// One package's difference between the merge base and the head, in one dependency file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub package: PackageId,
+    pub movement: Movement,
+    /// The project asks for it by name.
+    pub direct: bool,
+    /// Only development needs it.
+    pub dev: bool,
+    /// What pulls it in, from a direct dependency down to its parent. Empty when it is direct.
+    pub via: Vec<PackageName>,
+    pub file: RepoPath,
+    /// Its line at the head. A removed package has none.
+    pub line: Option<u32>,
+}
+
+impl Change {
+    /// The package as the head has it, or as the base had it if it was removed.
+    pub fn to_ref(&self) -> PackageRef {
+        let version = self.movement.to().or(self.movement.from());
+        PackageRef {
+            id: self.package.clone(),
+            version: version.map(str::to_owned),
+            via: self.via.clone(),
+        }
+    }
+}
+
+/// Each side is a version, or the revision or range that the file gives in place of one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Movement {
+    Added {
+        to: String,
+    },
+    Removed {
+        from: String,
+    },
+    Upgraded {
+        from: String,
+        to: String,
+    },
+    Downgraded {
+        from: String,
+        to: String,
+    },
+    /// Other content with no order between the two: another source, hash or commit.
+    Replaced {
+        from: String,
+        to: String,
+    },
+    /// A range moved, and no locked version with it.
+    Constraint {
+        from: String,
+        to: String,
+    },
+}
+
+impl Movement {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Added { .. } => "added",
+            Self::Removed { .. } => "removed",
+            Self::Upgraded { .. } => "upgraded",
+            Self::Downgraded { .. } => "downgraded",
+            Self::Replaced { .. } => "replaced",
+            Self::Constraint { .. } => "constraint",
+        }
+    }
+
+    pub fn from(&self) -> Option<&str> {
+        self.sides().0
+    }
+
+    pub fn to(&self) -> Option<&str> {
+        self.sides().1
+    }
+
+    fn sides(&self) -> (Option<&str>, Option<&str>) {
+        match self {
+            Self::Added { to } => (None, Some(to)),
+            Self::Removed { from } => (Some(from), None),
+            Self::Upgraded { from, to }
+            | Self::Downgraded { from, to }
+            | Self::Replaced { from, to }
+            | Self::Constraint { from, to } => (Some(from), Some(to)),
+        }
+    }
+}

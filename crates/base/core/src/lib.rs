@@ -1,0 +1,27 @@
+//! The vocabulary of bumpgate: packages, changes, findings, coverage and the verdict.
+//!
+//! Nothing here does I/O or knows a wire format.
+
+mod advisory;
+mod change;
+mod coverage;
+mod files;
+mod finding;
+mod package;
+mod path;
+mod progress;
+mod report;
+mod rule;
+mod verdict;
+
+pub use advisory::{AdvisorySummary, Severity};
+pub use change::{Change, Movement};
+pub use coverage::{Coverage, Status};
+pub use files::{Files, MAX_FILE_BYTES, MemoryFiles, ReadError};
+pub use finding::{Effect, Excerpt, Finding, Location};
+pub use package::{Ecosystem, PackageId, PackageName, PackageRef};
+pub use path::RepoPath;
+pub use progress::{Progress, Silent, counted};
+pub use report::{Assessment, Report, Revisions, Subject};
+pub use rule::Rule;
+pub use verdict::Verdict;

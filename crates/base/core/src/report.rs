@@ -1,0 +1,81 @@
+use crate::{Change, Coverage, Finding, Status, Verdict};
+
+/// What a stage gives back: what it found, and what it did and did not look at.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Assessment {
+    pub findings: Vec<Finding>,
+    pub coverage: Vec<Coverage>,
+}
+
+impl Assessment {
+    pub fn find(&mut self, finding: Finding) {
+        self.findings.push(finding);
+    }
+
+    pub fn cover(&mut self, check: &'static str, subject: impl std::fmt::Display, status: Status) {
+        self.coverage.push(Coverage {
+            check,
+            subject: subject.to_string(),
+            status,
+        });
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.findings.extend(other.findings);
+        self.coverage.extend(other.coverage);
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        Verdict::of(&self.findings, &self.coverage)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Report {
+    pub subject: Subject,
+    pub changes: Vec<Change>,
+    pub assessment: Assessment,
+}
+
+/// The question that a report answers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Subject {
+    /// May this update be merged?
+    Check(Revisions),
+    /// What does this update change? It has no verdict.
+    Diff(Revisions),
+    /// Which advisories affect the packages at this path?
+    Scan { path: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Revisions {
+    /// The target branch, as the user would name it.
+    pub target: String,
+    /// The commit id of the merge base.
+    pub base: String,
+    /// The commit id of the head.
+    pub head: String,
+}
+
+impl Report {
+    pub fn verdict(&self) -> Option<Verdict> {
+        match self.subject {
+            Subject::Check(_) | Subject::Scan { .. } => Some(self.assessment.verdict()),
+            Subject::Diff(_) => None,
+        }
+    }
+
+    pub fn revisions(&self) -> Option<&Revisions> {
+        match &self.subject {
+            Subject::Check(revisions) | Subject::Diff(revisions) => Some(revisions),
+            Subject::Scan { .. } => None,
+        }
+    }
+
+    /// A report without a verdict still fails when it has a gap.
+    pub fn exit_code(&self) -> u8 {
+        let gaps_alone = || Verdict::of(&[], &self.assessment.coverage);
+        self.verdict().unwrap_or_else(gaps_alone).exit_code()
+    }
+}

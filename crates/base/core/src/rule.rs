@@ -1,0 +1,78 @@
+use std::fmt;
+
+use serde::Deserialize;
+
+macro_rules! rules {
+    ($($name:ident = $id:literal, $summary:literal;)*) => {
+        /// Every reason for a finding. Ids are stable: policies and scripts name them.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+        #[serde(try_from = "String")]
+        pub enum Rule {
+            $(#[doc = $summary] $name,)*
+        }
+
+        impl Rule {
+            pub const ALL: &[Self] = &[$(Self::$name,)*];
+
+            pub fn id(self) -> &'static str {
+                match self {
+                    $(Self::$name => $id,)*
+                }
+            }
+
+            pub fn summary(self) -> &'static str {
+                match self {
+                    $(Self::$name => $summary,)*
+                }
+            }
+        }
+    };
+}
+
+rules! {
+    OutOfStep = "lock/out-of-step", "A lockfile does not satisfy its manifest.";
+    DuplicateKey = "lock/duplicate-key", "A manifest has the same key twice.";
+    ContradictedClaim = "lock/contradicted-claim", "The files contradict a commit message.";
+    Downgrade = "lock/downgrade", "A package moves to an older version.";
+    UnsupportedFile = "lock/unsupported-file", "A dependency file of a kind that is not read changed.";
+    NoLockfile = "lock/no-lockfile", "Dependencies changed and no file pins what gets installed.";
+    NoDependencyChange = "lock/no-dependency-change", "Files changed, but no dependency did.";
+    OtherFiles = "lock/other-files", "The update also changes files that hold no dependencies.";
+
+    Malware = "advisory/malware", "A package is known to be malicious.";
+    Vulnerable = "advisory/vulnerable", "A package has a known vulnerability.";
+    Unmaintained = "advisory/unmaintained", "An advisory says that a package is unmaintained.";
+    Cleared = "advisory/cleared", "The update clears an advisory.";
+    Remaining = "advisory/remaining", "An advisory affects the base and the head alike.";
+
+    Regression = "verify/regression", "A check fails on the head and not on the base.";
+    AlreadyFailing = "verify/already-failing", "A check fails on the base as well as on the head.";
+    Flaky = "verify/flaky", "A check failed, then passed when it was run again.";
+    NoTests = "verify/no-tests", "No test ran.";
+    FewerTests = "verify/fewer-tests", "Fewer tests ran on the head than on the base.";
+    NotRun = "verify/not-run", "The machine or the sandbox kept a check from running.";
+    NoWayToCheck = "verify/no-way-to-check", "Nothing here can exercise this kind of change.";
+    WeakSandbox = "verify/weak-sandbox", "Checks ran in the weaker sandbox, or in none.";
+
+    GateEdited = "policy/gate-edited", "The update edits the policy, a check or a tool's settings.";
+    ProtectedPath = "policy/protected-path", "The update changes a protected path.";
+    StaleWaiver = "policy/stale-waiver", "A waiver has expired or matches nothing.";
+}
+
+impl TryFrom<String> for Rule {
+    type Error = String;
+
+    fn try_from(id: String) -> Result<Self, String> {
+        let known = Self::ALL.iter().copied().find(|rule| rule.id() == id);
+        known.ok_or_else(|| {
+            let ids: Vec<_> = Self::ALL.iter().map(|rule| rule.id()).collect();
+            format!("unknown rule `{id}`, expected one of {}", ids.join(", "))
+        })
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.id())
+    }
+}

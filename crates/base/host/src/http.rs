@@ -1,0 +1,1 @@
+//! HTTP, within what the [`Network`](crate::Network) setting allows.

@@ -1,0 +1,1 @@
+//! The OSV index, the OSV API and version matching.

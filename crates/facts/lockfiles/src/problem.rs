@@ -1,0 +1,36 @@
+use bumpgate_core::{Location, ReadError, RepoPath, Status};
+
+/// Why a dependency file, or a part of one, could not be read.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{location}: {reason}")]
+pub struct Problem {
+    pub location: Location,
+    pub reason: String,
+    pub remedy: String,
+}
+
+impl Problem {
+    pub fn new(
+        file: &RepoPath,
+        line: impl Into<Option<u32>>,
+        reason: impl Into<String>,
+        remedy: impl Into<String>,
+    ) -> Self {
+        Self {
+            location: Location::new(file.clone(), line),
+            reason: reason.into(),
+            remedy: remedy.into(),
+        }
+    }
+
+    /// A file that was not read whole is never clean.
+    pub fn to_gap(&self) -> Status {
+        Status::gap(self.to_string(), &self.remedy)
+    }
+}
+
+impl From<ReadError> for Problem {
+    fn from(error: ReadError) -> Self {
+        Self::new(&error.path, None, error.reason, "check the file")
+    }
+}

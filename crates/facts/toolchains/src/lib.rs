@@ -1,0 +1,1 @@
+//! How each package manager fetches, installs and tests.

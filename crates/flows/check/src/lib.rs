@@ -1,0 +1,1 @@
+//! Runs the stages on an update and reaches its verdict.

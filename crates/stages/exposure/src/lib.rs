@@ -1,0 +1,1 @@
+//! Findings about the advisories that an update brings, clears or leaves.

@@ -1,0 +1,1 @@
+//! Runs a project's own checks on both sides of an update and compares them.
