@@ -5,6 +5,19 @@ use crate::{Lockfile, Problem};
 /// Every format that bumpgate reads. The first to claim a path reads it.
 pub static FORMATS: &[&Format] = &[];
 
+/// Directories that hold other projects' files, which install nothing here.
+const VENDORED: &[&str] = &[
+    ".git",
+    ".nox",
+    ".tox",
+    ".venv",
+    ".yarn",
+    "bower_components",
+    "node_modules",
+    "site-packages",
+    "vendor",
+];
+
 /// One kind of dependency file.
 #[derive(Debug)]
 pub struct Format {
@@ -12,6 +25,33 @@ pub struct Format {
     pub name: &'static str,
     /// Whether a file is of this format, judged by its path alone.
     pub claims: fn(&RepoPath) -> bool,
+    /// Whether the second path could be among the [`Lockfile::manifests`] of the first, judged
+    /// by the paths alone. It tells a diff which unchanged files are worth reading.
+    pub may_own: fn(&RepoPath, &RepoPath) -> bool,
     /// Reads the file at a path, given its text, along with the manifests that it locks.
     pub read: fn(&dyn Files, &RepoPath, &str) -> Result<Lockfile, Problem>,
+}
+
+impl Format {
+    pub fn of(path: &RepoPath) -> Option<&'static Self> {
+        FORMATS.iter().copied().find(|format| (format.claims)(path))
+    }
+
+    /// The usual [`Format::may_own`]: `other` has one of these names, beside or below `lockfile`.
+    pub fn named_below(lockfile: &RepoPath, other: &RepoPath, names: &[&str]) -> bool {
+        names.contains(&other.file_name()) && other.below(&lockfile.parent()).is_some()
+    }
+}
+
+/// Every dependency file of a tree, without installed and vendored copies.
+pub fn discover(files: &dyn Files) -> Vec<RepoPath> {
+    let is_wanted = |path: &&RepoPath| Format::of(path).is_some() && !is_vendored(path);
+    files.paths().iter().filter(is_wanted).cloned().collect()
+}
+
+/// Whether a path is, or lies in, a directory of installed or vendored packages.
+pub fn is_vendored(path: &RepoPath) -> bool {
+    path.as_str()
+        .split('/')
+        .any(|part| VENDORED.contains(&part))
 }

@@ -4,13 +4,17 @@
 
 mod diff;
 mod format;
+mod formats;
+mod graph;
 mod lockfile;
+pub mod manifests;
 mod problem;
+pub mod syntax;
 mod text;
 pub mod version;
 
 pub use diff::{Diff, LockfileDiff};
-pub use format::{FORMATS, Format};
-pub use lockfile::{Lockfile, Package, Pin, Source};
+pub use format::{FORMATS, Format, discover, is_vendored};
+pub use lockfile::{Declared, Lockfile, Mismatch, Package, Pin, Resolution, Source};
 pub use problem::Problem;
 pub use text::read_text;

@@ -1,6 +1,8 @@
-use bumpgate_core::{PackageId, RepoPath};
+use std::sync::OnceLock;
 
-use crate::{Format, Problem};
+use bumpgate_core::{Files, Location, PackageId, RepoPath};
+
+use crate::{Format, Problem, read_text};
 
 /// What one dependency file says will be installed.
 #[derive(Clone, Debug)]
@@ -12,6 +14,80 @@ pub struct Lockfile {
     pub packages: Vec<Package>,
     /// Parts that could not be read. With any, `packages` is not the whole truth.
     pub problems: Vec<Problem>,
+    /// What the manifests ask for by name.
+    pub declared: Vec<Declared>,
+    /// Disagreements with the manifests that `declared` cannot express.
+    pub mismatches: Vec<Mismatch>,
+    /// Each package's parent on a shortest chain, worked out on first use.
+    pub(crate) parents: OnceLock<Vec<Option<usize>>>,
+}
+
+impl Lockfile {
+    pub fn new(format: &'static Format, path: &RepoPath) -> Self {
+        Self {
+            format,
+            path: path.clone(),
+            manifests: Vec::new(),
+            packages: Vec::new(),
+            problems: Vec::new(),
+            declared: Vec::new(),
+            mismatches: Vec::new(),
+            parents: OnceLock::new(),
+        }
+    }
+
+    /// `None` when there is no such file, or no format claims its name.
+    pub fn read(files: &dyn Files, path: &RepoPath) -> Result<Option<Self>, Problem> {
+        let Some(format) = Format::of(path) else {
+            return Ok(None);
+        };
+        let text = read_text(files, path)?;
+        text.map(|text| (format.read)(files, path, &text))
+            .transpose()
+    }
+}
+
+/// One dependency as a manifest asks for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Declared {
+    /// The name that the manifest uses, which may be an alias.
+    pub id: PackageId,
+    /// As written. Empty when any version will do.
+    pub range: String,
+    pub location: Location,
+    pub dev: bool,
+    pub resolution: Resolution,
+}
+
+/// What a lockfile makes of a [`Declared`] dependency. Indices are into [`Lockfile::packages`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resolution {
+    /// The lockfile is out of step unless this package satisfies the range.
+    Locked(usize),
+    /// The range is not to be checked: an override applies, or the reader has its own check.
+    Trusted(usize),
+    /// Rightly absent from the packages, as a workspace member or an optional peer is.
+    Elsewhere,
+    /// The lockfile is out of step: it has nothing for this.
+    Missing,
+}
+
+impl Resolution {
+    pub fn package(self) -> Option<usize> {
+        match self {
+            Self::Locked(index) | Self::Trusted(index) => Some(index),
+            Self::Elsewhere | Self::Missing => None,
+        }
+    }
+}
+
+/// One way in which a lockfile and its manifests disagree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mismatch {
+    pub package: Option<PackageId>,
+    pub location: Location,
+    /// A whole message. It holds no line number, so that base and head can be compared by it.
+    pub reason: String,
 }
 
 /// A package is a name and a source: a local or git package is not its registry namesake.
@@ -31,6 +107,22 @@ pub struct Package {
     pub dependencies: Vec<usize>,
 }
 
+impl Package {
+    /// A package with no hash and no edge, neither direct nor for development.
+    pub fn new(id: PackageId, pin: Pin, source: Source, line: u32) -> Self {
+        Self {
+            id,
+            pin,
+            source,
+            hashes: Vec::new(),
+            line,
+            direct: false,
+            dev: false,
+            dependencies: Vec::new(),
+        }
+    }
+}
+
 /// An unknown version stays unknown: it is never `0`, and never the low end of a range.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Pin {
@@ -39,6 +131,15 @@ pub enum Pin {
     Revision(String),
     Range(String),
     Unknown,
+}
+
+impl Pin {
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::Version(text) | Self::Revision(text) | Self::Range(text) => text,
+            Self::Unknown => "unknown",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -23,6 +23,26 @@ impl Problem {
         }
     }
 
+    /// A file that breaks the rules of its format.
+    pub fn damaged(
+        file: &RepoPath,
+        line: impl Into<Option<u32>>,
+        reason: impl Into<String>,
+    ) -> Self {
+        let remedy = "correct the file, or have the tool that writes it write it again";
+        Self::new(file, line, reason, remedy)
+    }
+
+    /// A file in a version of its format that is not known, or that names no version.
+    pub fn unknown_version(file: &RepoPath, line: u32, found: Option<&str>, known: &str) -> Self {
+        let Some(found) = found else {
+            return Self::damaged(file, line, "the file does not give its format version");
+        };
+        let reason = format!("unknown format version {found}; bumpgate reads {known}");
+        let remedy = "upgrade bumpgate, or write the file in a version that it reads";
+        Self::new(file, line, reason, remedy)
+    }
+
     /// A file that was not read whole is never clean.
     pub fn to_gap(&self) -> Status {
         Status::gap(self.to_string(), &self.remedy)

@@ -1,9 +1,25 @@
 use bumpgate_core::{Files, RepoPath};
+use memchr::memmem;
 
 use crate::Problem;
+use crate::syntax::Lines;
 
 /// A file as text, decoded by its byte-order mark or else as UTF-8. `None` when it is absent.
+///
+/// A file with an unresolved merge conflict is refused.
 pub fn read_text(files: &dyn Files, path: &RepoPath) -> Result<Option<String>, Problem> {
-    let bytes = files.read(path)?;
-    Ok(bytes.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+    let Some(bytes) = files.read(path)? else {
+        return Ok(None);
+    };
+    let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+    let mut markers = memmem::find_iter(text.as_bytes(), "<<<<<<<");
+    match markers.find(|&at| at == 0 || text.as_bytes()[at - 1] == b'\n') {
+        None => Ok(Some(text)),
+        Some(at) => Err(Problem::new(
+            path,
+            Lines::new(&text).at(at),
+            "the file holds a merge conflict marker",
+            "resolve the conflict; for a lockfile, take one side and let its tool lock again",
+        )),
+    }
 }

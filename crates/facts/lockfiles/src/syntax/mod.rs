@@ -1,0 +1,9 @@
+//! File syntaxes, read with line numbers and without copying their strings.
+
+pub mod json;
+mod lines;
+mod node;
+pub mod toml;
+
+pub use lines::Lines;
+pub use node::{Node, Value};
