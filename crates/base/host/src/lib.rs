@@ -1,9 +1,15 @@
 //! The edge of bumpgate: git, HTTP, processes, the sandbox and the clock.
 
 pub mod clock;
+pub mod git;
 mod home;
 pub mod http;
+pub mod interrupt;
 mod network;
+pub mod program;
+pub mod sandbox;
+mod scratch;
 
 pub use home::Home;
 pub use network::{Network, is_loopback};
+pub use scratch::Scratch;

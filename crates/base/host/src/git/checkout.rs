@@ -1,0 +1,72 @@
+//! A clean checkout of one commit that shares nothing writable with the user's repository.
+
+use std::path::{Path, PathBuf};
+
+use super::{GitError, Repository, Snapshot, git, run};
+
+/// The user's settings must not change which files appear, or their line endings.
+const FAITHFUL: [&str; 6] = [
+    "core.sparseCheckout=false",
+    "core.splitIndex=false",
+    "core.autocrlf=false",
+    "core.symlinks=true",
+    "index.sparse=false",
+    "submodule.recurse=false",
+];
+
+impl Snapshot {
+    /// Writes the files to `destination`, as a repository of its own with the same history and
+    /// tags, since builds ask git for their version. It borrows the user's objects: the result
+    /// lists the directories that must stay readable for that.
+    ///
+    /// A submodule is filled in when the user's clone has its commit.
+    pub fn check_out(&self, destination: &Path) -> Result<Vec<PathBuf>, GitError> {
+        let source = &self.repository;
+        let git_dir = destination.join(".git");
+        let objects = source.common_dir.join("objects");
+        let format = if self.commit.0.len() == 64 {
+            "sha256"
+        } else {
+            "sha1"
+        };
+        fs_err::create_dir_all(destination)?;
+        let mut init = git(destination, source.network);
+        init.args(["init", "--quiet", "--template="]);
+        // The refs below are written as files, whatever the user's default format is.
+        init.env("GIT_DEFAULT_REF_FORMAT", "files");
+        run(init.arg(format!("--object-format={format}")))?;
+
+        let tags = [
+            "for-each-ref",
+            "--format=%(objectname) %(refname)",
+            "refs/tags",
+        ];
+        fs_err::write(git_dir.join("packed-refs"), run(source.git().args(tags))?)?;
+        fs_err::write(git_dir.join("HEAD"), format!("{}\n", self.commit))?;
+        let alternates = git_dir.join("objects/info/alternates");
+        fs_err::write(alternates, objects.as_os_str().as_encoded_bytes())?;
+        let shallow = source.common_dir.join("shallow");
+        if shallow.exists() {
+            fs_err::copy(shallow, git_dir.join("shallow"))?;
+        }
+
+        // From the user's repository, so that a partial clone and LFS can supply content.
+        let mut read_tree = source.git();
+        read_tree.args(FAITHFUL.iter().flat_map(|setting| ["-c", setting]));
+        read_tree.env("GIT_INDEX_FILE", git_dir.join("index"));
+        read_tree.env("GIT_DIR", &source.common_dir);
+        read_tree.env("GIT_WORK_TREE", destination);
+        run(read_tree.args(["read-tree", "--reset", "-u", &self.commit.0]))?;
+
+        let mut borrowed = vec![objects];
+        for (path, commit) in self.submodules() {
+            let directory = source.root.join(path.as_str());
+            let submodule = Repository::discover(&directory, source.network).ok();
+            let submodule = submodule.filter(|found| found.root != source.root);
+            if let Some(snapshot) = submodule.and_then(|found| found.snapshot(&commit).ok()) {
+                borrowed.extend(snapshot.check_out(&destination.join(path.as_str()))?);
+            }
+        }
+        Ok(borrowed)
+    }
+}

@@ -1,0 +1,172 @@
+//! Reads a repository through the `git` program. Nothing here moves a ref or edits a checkout.
+
+mod checkout;
+mod history;
+mod snapshot;
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fmt, io};
+
+pub use history::Comparison;
+pub use snapshot::Snapshot;
+
+use crate::Network;
+
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    #[error("cannot run git: {0}")]
+    Spawn(#[from] io::Error),
+    #[error("{directory} is not in a git repository that can be read: {reason}")]
+    NoRepository { directory: PathBuf, reason: String },
+    #[error("`{0}` names no commit in this repository")]
+    UnknownRef(String),
+    #[error("cannot tell which branch is the default")]
+    NoDefaultBranch,
+    #[error("this clone is shallow, and lacks the commit where `{head}` left `{target}`: {reason}")]
+    Shallow {
+        target: String,
+        head: String,
+        reason: String,
+    },
+    #[error("`{target}` and `{head}` have no history in common")]
+    Unrelated { target: String, head: String },
+    #[error("`git {command}` failed: {stderr}")]
+    Failed { command: String, stderr: String },
+}
+
+impl GitError {
+    pub fn remedy(&self) -> &'static str {
+        match self {
+            Self::Spawn(_) => "install git 2.31 or newer",
+            Self::NoRepository { .. } => {
+                "run bumpgate in your project's clone, or name it with -C DIR"
+            }
+            Self::UnknownRef(_) => "check the spelling with `git branch --all`, or fetch it first",
+            Self::NoDefaultBranch => {
+                "name it with --base; a single-branch clone first needs \
+                 `git fetch origin main:refs/remotes/origin/main`"
+            }
+            Self::Shallow { .. } => "run `git fetch --unshallow`, or clone with the whole history",
+            Self::Unrelated { .. } => "name the branch that the update targets with --base",
+            Self::Failed { .. } => "check the repository with `git fsck`",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct CommitId(String);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TreeId(String);
+
+impl fmt::Display for CommitId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+impl fmt::Display for TreeId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Repository {
+    /// The top of the working tree, or the git directory of a bare repository.
+    root: PathBuf,
+    /// Holds the objects and refs, which linked worktrees share.
+    common_dir: PathBuf,
+    network: Network,
+}
+
+impl Repository {
+    pub fn discover(directory: &Path, network: Network) -> Result<Self, GitError> {
+        let no_repository = |reason| GitError::NoRepository {
+            directory: directory.to_owned(),
+            reason,
+        };
+        let path = |flag| {
+            let mut command = git(directory, network);
+            let output = run(command.args(["rev-parse", "--path-format=absolute", flag]))?;
+            Ok(PathBuf::from(OsStr::from_bytes(output.trim_ascii_end())))
+        };
+        let common_dir = match path("--git-common-dir") {
+            Err(GitError::Failed { stderr, .. }) => return Err(no_repository(stderr)),
+            other => other?,
+        };
+        Ok(Self {
+            root: path("--show-toplevel").unwrap_or_else(|_| common_dir.clone()),
+            common_dir,
+            network,
+        })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn git(&self) -> Command {
+        git(&self.root, self.network)
+    }
+
+    fn text(&self, args: &[&str]) -> Result<String, GitError> {
+        let output = run(self.git().args(args))?;
+        Ok(String::from_utf8_lossy(output.trim_ascii_end()).into_owned())
+    }
+}
+
+/// Inherited `GIT_*` variables can point git at another repository, index or program.
+fn git(directory: &Path, network: Network) -> Command {
+    let mut command = Command::new("git");
+    for (name, _) in env::vars_os() {
+        if name.as_bytes().starts_with(b"GIT_") {
+            command.env_remove(name);
+        }
+    }
+    if network != Network::Open {
+        // A partial clone, or LFS, would otherwise fetch what it lacks.
+        command.env("GIT_ALLOW_PROTOCOL", "file");
+        command.env("GIT_LFS_SKIP_SMUDGE", "1");
+    }
+    command
+        .env("GIT_TERMINAL_PROMPT", "0")
+        .env("GIT_OPTIONAL_LOCKS", "0")
+        .arg("--no-replace-objects")
+        .args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"])
+        .args([
+            "-c",
+            "core.fsmonitor=false",
+            "-c",
+            "core.hooksPath=/dev/null",
+        ])
+        .arg("-C")
+        .arg(directory)
+        .stdin(Stdio::null());
+    command
+}
+
+fn run(command: &mut Command) -> Result<Vec<u8>, GitError> {
+    let output = command.output()?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let own_args = command.get_args().skip_while(|arg| *arg != "-C").skip(2);
+    let words: Vec<_> = own_args.map(OsStr::to_string_lossy).collect();
+    let stderr = String::from_utf8_lossy(output.stderr.trim_ascii());
+    Err(GitError::Failed {
+        command: words.join(" "),
+        stderr: stderr.trim_start_matches("fatal: ").to_owned(),
+    })
+}
+
+/// The fields of output made with `-z`.
+fn fields(output: &[u8]) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
+    let fields = output.split(|&byte| byte == 0);
+    fields
+        .filter(|field| !field.is_empty())
+        .map(String::from_utf8_lossy)
+}

@@ -1,0 +1,83 @@
+//! Starts a supervised command and collects its output.
+
+use std::io::{self, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use super::supervisor::{Order, SUPERVISE};
+use super::{Invocation, Sandbox};
+use crate::interrupt;
+
+pub const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+const POLL: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    /// Death by a signal is 128 plus its number, as a shell reports it.
+    Code(i32),
+    TimedOut,
+    /// It was stopped for printing more than [`MAX_OUTPUT_BYTES`].
+    TooMuchOutput,
+}
+
+impl Exit {
+    pub fn is_success(self) -> bool {
+        self == Self::Code(0)
+    }
+}
+
+impl Sandbox {
+    /// Returns stdout and stderr as they interleaved, once every process it started is gone.
+    /// Ctrl-C is an error of kind [`io::ErrorKind::Interrupted`].
+    pub fn run(&self, invocation: &Invocation) -> io::Result<(Exit, Vec<u8>)> {
+        interrupt::check()?;
+        let mut order = serde_json::to_vec(&Order::new(self, invocation))?;
+        order.push(b'\n');
+        let (output, sink) = io::pipe()?;
+        let mut supervisor = Command::new(env::current_exe()?)
+            .arg(SUPERVISE)
+            .env_clear()
+            // Out of the terminal's reach: it must outlive Ctrl-C to clean up.
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(sink.try_clone()?)
+            .stderr(sink)
+            .spawn()?;
+        let mut lifeline = supervisor.stdin.take().expect("stdin is piped");
+        lifeline.write_all(&order)?;
+
+        let (finished, finish) = mpsc::channel::<()>();
+        let reader = thread::spawn(move || {
+            let _finished = finished;
+            let mut bytes = Vec::new();
+            output
+                .take(MAX_OUTPUT_BYTES)
+                .read_to_end(&mut bytes)
+                .map(|_| bytes)
+        });
+        let started = Instant::now();
+        let mut timed_out = false;
+        while finish.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+            timed_out = started.elapsed() > invocation.timeout;
+            if timed_out || interrupt::check().is_err() {
+                break;
+            }
+        }
+        drop(lifeline);
+        let status = supervisor.wait()?;
+        interrupt::check()?;
+        let Some(code) = status.code() else {
+            return Err(io::Error::other("the sandbox's supervisor was killed"));
+        };
+        let bytes = reader.join().expect("reading does not panic")?;
+        let exit = match bytes.len() as u64 {
+            MAX_OUTPUT_BYTES => Exit::TooMuchOutput,
+            _ if timed_out => Exit::TimedOut,
+            _ => Exit::Code(code),
+        };
+        Ok((exit, bytes))
+    }
+}
