@@ -1,1 +1,381 @@
-//! HTTP, within what the [`Network`](crate::Network) setting allows.
+//! HTTP, within what the [`Network`] setting allows.
+
+use std::fmt;
+use std::io::{self, Read, Seek};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use base64::Engine;
+use jiff::fmt::rfc2822::DateTimeParser;
+use serde::{Deserialize, Serialize};
+use ureq::http::{self, Method, StatusCode, header};
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use url::Url;
+
+use crate::{Network, clock, is_loopback};
+
+const ATTEMPTS: u32 = 3;
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+/// A server that asks for a longer pause is reported instead of waited for.
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const MAX_REDIRECTS: usize = 10;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Above the 35 seconds that OSV may think about one batch.
+const SILENCE_TIMEOUT: Duration = Duration::from_mins(1);
+const BODY_TIMEOUT: Duration = Duration::from_hours(1);
+
+/// Built on first use, so that a command that makes no request never reads the trust store.
+static AGENT: LazyLock<ureq::Agent> = LazyLock::new(|| {
+    let roots = rustls_native_certs::load_native_certs().certs;
+    let roots = roots.iter().map(|it| Certificate::from_der(it).to_owned());
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but builds anywhere"
+    )]
+    let provider = rustls::crypto::ring::default_provider();
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::from(roots))
+        .unversioned_rustls_crypto_provider(Arc::new(provider))
+        .build();
+    let config = ureq::Agent::config_builder()
+        .tls_config(tls)
+        .user_agent(concat!("bumpgate/", env!("CARGO_PKG_VERSION")))
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .timeout_resolve(Some(CONNECT_TIMEOUT))
+        .timeout_connect(Some(CONNECT_TIMEOUT))
+        .timeout_per_read(Some(SILENCE_TIMEOUT))
+        .timeout_per_write(Some(SILENCE_TIMEOUT))
+        .timeout_recv_body(Some(BODY_TIMEOUT));
+    config.build().new_agent()
+});
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Credential {
+    Basic { user: String, password: String },
+    Bearer(String),
+}
+
+impl Credential {
+    /// The user and password of `https://user:password@host/`.
+    pub fn in_url(url: &Url) -> Option<Self> {
+        let decode = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy();
+        (!url.username().is_empty() || url.password().is_some()).then(|| Self::Basic {
+            user: decode(url.username()).into(),
+            password: decode(url.password().unwrap_or_default()).into(),
+        })
+    }
+
+    fn header(&self) -> String {
+        match self {
+            Self::Basic { user, password } => {
+                let pair = format!("{user}:{password}");
+                format!("Basic {}", base64::prelude::BASE64_STANDARD.encode(pair))
+            }
+            Self::Bearer(token) => format!("Bearer {token}"),
+        }
+    }
+}
+
+impl fmt::Debug for Credential {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Credential(hidden)")
+    }
+}
+
+/// What a server said of a body, to ask later whether it has changed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Validator {
+    etag: Option<String>,
+    last_modified: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Reply<Body> {
+    /// Where the redirects ended, which relative links in the body start from.
+    pub url: Url,
+    pub content_type: Option<String>,
+    pub validator: Validator,
+    pub body: Body,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{address}: {failure}")]
+pub struct Error {
+    /// Without its credentials and query, so that it is safe to print.
+    pub address: String,
+    pub failure: Failure,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("{0} does not allow this connection")]
+    Forbidden(Network),
+    /// Only after [`Request::unless_unchanged`].
+    #[error("it has not changed")]
+    Unchanged,
+    #[error("the server answered {code}")]
+    Status {
+        code: u16,
+        retry_after: Option<Duration>,
+    },
+    #[error("the reply is larger than the limit of {0} bytes")]
+    TooLarge(u64),
+    #[error("{0}")]
+    Redirect(&'static str),
+    #[error("{0}")]
+    Connection(String),
+    #[error("the transfer broke off: {0}")]
+    Interrupted(#[from] io::Error),
+}
+
+impl Error {
+    pub fn is_not_found(&self) -> bool {
+        matches!(
+            self.failure,
+            Failure::Status {
+                code: 404 | 410,
+                ..
+            }
+        )
+    }
+
+    pub fn is_unchanged(&self) -> bool {
+        matches!(self.failure, Failure::Unchanged)
+    }
+}
+
+impl Failure {
+    /// How long to wait before another attempt, if one could help.
+    fn pause(&self, attempt: u32) -> Option<Duration> {
+        let backoff = FIRST_PAUSE * 4_u32.pow(attempt - 1);
+        match self {
+            Self::Status {
+                code: 429 | 500 | 502..=504,
+                retry_after,
+            } => Some(retry_after.unwrap_or(backoff)).filter(|pause| *pause <= LONGEST_PAUSE),
+            Self::Interrupted(_) => Some(backoff),
+            _ => None,
+        }
+    }
+}
+
+impl From<ureq::Error> for Failure {
+    fn from(error: ureq::Error) -> Self {
+        use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
+        match error {
+            ureq::Error::Io(error) => match error.kind() {
+                BrokenPipe | ConnectionReset | UnexpectedEof => Self::Interrupted(error),
+                _ => Self::Connection(error.to_string()),
+            },
+            other => Self::Connection(other.to_string()),
+        }
+    }
+}
+
+/// One request that is safe to repeat.
+#[derive(Clone, Debug)]
+pub struct Request {
+    network: Network,
+    to_registry: bool,
+    url: Url,
+    credential: Option<Credential>,
+    headers: Vec<(header::HeaderName, String)>,
+    json: Option<Vec<u8>>,
+}
+
+impl Request {
+    /// A `GET` from a service, where [`Network::allows_service`] permits.
+    pub fn service(network: Network, mut url: Url) -> Self {
+        let credential = Credential::in_url(&url);
+        strip_credential(&mut url);
+        Self {
+            network,
+            to_registry: false,
+            url,
+            credential,
+            headers: Vec::new(),
+            json: None,
+        }
+    }
+
+    /// A `GET` from a package registry, which only `--offline` forbids.
+    pub fn registry(network: Network, url: Url) -> Self {
+        Self {
+            to_registry: true,
+            ..Self::service(network, url)
+        }
+    }
+
+    /// Sent to the origin of this request's address and to no other.
+    pub fn credential(mut self, credential: impl Into<Option<Credential>>) -> Self {
+        self.credential = credential.into().or(self.credential);
+        self
+    }
+
+    pub fn accept(mut self, media_type: &str) -> Self {
+        self.headers.push((header::ACCEPT, media_type.to_owned()));
+        self
+    }
+
+    /// Ends in [`Failure::Unchanged`] when the body is still the one that `validator` came with.
+    pub fn unless_unchanged(mut self, validator: &Validator) -> Self {
+        for (name, value) in [
+            (header::IF_NONE_MATCH, &validator.etag),
+            (header::IF_MODIFIED_SINCE, &validator.last_modified),
+        ] {
+            self.headers.extend(value.clone().map(|it| (name, it)));
+        }
+        self
+    }
+
+    /// Makes it a `POST`, for a query that changes nothing on the server.
+    pub fn query_json(mut self, body: &serde_json::Value) -> Self {
+        self.json = Some(body.to_string().into_bytes());
+        let content_type = (header::CONTENT_TYPE, "application/json".to_owned());
+        self.headers.push(content_type);
+        self
+    }
+
+    /// The whole body, of at most `limit` bytes.
+    pub fn bytes(&self, limit: u64) -> Result<Reply<Vec<u8>>, Error> {
+        self.read(limit, |body| {
+            let mut bytes = Vec::new();
+            body.read_to_end(&mut bytes).map(|_| bytes)
+        })
+    }
+
+    /// Streams the body over the content of `file`, and gives its length.
+    pub fn save(&self, mut file: &std::fs::File, limit: u64) -> Result<Reply<u64>, Error> {
+        self.read(limit, |body| {
+            file.set_len(0)?;
+            file.rewind()?;
+            let length = io::copy(body, &mut file)?;
+            file.rewind().map(|()| length)
+        })
+    }
+
+    /// Hands the body to `consume`, which may stop early, and starts again after a broken transfer.
+    pub fn read<Body>(
+        &self,
+        limit: u64,
+        mut consume: impl FnMut(&mut dyn Read) -> io::Result<Body>,
+    ) -> Result<Reply<Body>, Error> {
+        let mut attempt = 1;
+        loop {
+            let mut url = self.url.clone();
+            let failure = match self.attempt(&mut url, limit, &mut consume) {
+                Ok(reply) => return Ok(reply),
+                Err(failure) => failure,
+            };
+            let Some(pause) = failure.pause(attempt).filter(|_| attempt < ATTEMPTS) else {
+                let address = url[..url::Position::AfterPath].to_owned();
+                return Err(Error { address, failure });
+            };
+            std::thread::sleep(pause);
+            attempt += 1;
+        }
+    }
+
+    fn attempt<Body>(
+        &self,
+        url: &mut Url,
+        limit: u64,
+        consume: &mut impl FnMut(&mut dyn Read) -> io::Result<Body>,
+    ) -> Result<Reply<Body>, Failure> {
+        let (head, body) = self.follow(url)?.into_parts();
+        let text = |name| Some(head.headers.get(name)?.to_str().ok()?.to_owned());
+        match head.status {
+            StatusCode::OK => {}
+            StatusCode::NOT_MODIFIED => return Err(Failure::Unchanged),
+            status => {
+                return Err(Failure::Status {
+                    code: status.as_u16(),
+                    retry_after: text(header::RETRY_AFTER).and_then(|it| retry_after(&it)),
+                });
+            }
+        }
+        if body.content_length().is_some_and(|length| length > limit) {
+            return Err(Failure::TooLarge(limit));
+        }
+        let mut reader = body.into_reader().take(limit.saturating_add(1));
+        let body = consume(&mut reader);
+        if reader.limit() == 0 {
+            return Err(Failure::TooLarge(limit));
+        }
+        Ok(Reply {
+            url: url.clone(),
+            content_type: text(header::CONTENT_TYPE),
+            validator: Validator {
+                etag: text(header::ETAG),
+                last_modified: text(header::LAST_MODIFIED),
+            },
+            body: body?,
+        })
+    }
+
+    /// Follows redirects itself, so that every hop meets the same rules as the first.
+    fn follow(&self, url: &mut Url) -> Result<http::Response<ureq::Body>, Failure> {
+        for _ in 0..=MAX_REDIRECTS {
+            let response = self.send(url)?;
+            if !matches!(response.status().as_u16(), 301..=303 | 307 | 308) {
+                return Ok(response);
+            }
+            let location = response.headers().get(header::LOCATION);
+            let next = location.and_then(|it| url.join(it.to_str().ok()?).ok());
+            let next = next.ok_or(Failure::Redirect("it redirects to no valid address"))?;
+            if url.scheme() == "https" && next.scheme() != "https" {
+                return Err(Failure::Redirect("it redirects away from HTTPS"));
+            }
+            *url = next;
+            strip_credential(url);
+        }
+        Err(Failure::Redirect("it redirects too many times"))
+    }
+
+    fn send(&self, url: &Url) -> Result<http::Response<ureq::Body>, Failure> {
+        let registry_allowed = self.to_registry && self.network != Network::Offline;
+        if !registry_allowed && !self.network.allows_service(url) {
+            return Err(Failure::Forbidden(self.network));
+        }
+        let mut request = http::Request::builder().uri(&url[..url::Position::AfterQuery]);
+        for (name, value) in &self.headers {
+            request = request.header(name, value);
+        }
+        if let Some(credential) = &self.credential
+            && url.origin() == self.url.origin()
+        {
+            request = request.header(header::AUTHORIZATION, credential.header());
+        }
+        Ok(match &self.json {
+            Some(json) => run(url, request.method(Method::POST).body(json.as_slice())),
+            None => run(url, request.body(())),
+        }?)
+    }
+}
+
+fn run(
+    url: &Url,
+    request: http::Result<http::Request<impl ureq::AsSendBody>>,
+) -> Result<http::Response<ureq::Body>, ureq::Error> {
+    let mut config = AGENT.configure_request(request?);
+    if is_loopback(url) {
+        // A proxy's loopback is another machine's.
+        config = config.proxy(None);
+    }
+    AGENT.run(config.build())
+}
+
+fn strip_credential(url: &mut Url) {
+    // These fail only for an address that cannot hold a credential.
+    let _ = (url.set_password(None), url.set_username(""));
+}
+
+/// `Retry-After` holds seconds or a date.
+fn retry_after(value: &str) -> Option<Duration> {
+    if let Ok(seconds) = value.parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    let until = DateTimeParser::new().parse_timestamp(value).ok()?;
+    Some((until.duration_since(clock::now()).try_into()).unwrap_or_default())
+}
