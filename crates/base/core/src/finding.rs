@@ -36,6 +36,8 @@ pub struct Finding {
     pub package: Option<PackageRef>,
     pub advisory: Option<AdvisorySummary>,
     pub locations: Vec<Location>,
+    /// Places inside the package that the finding is about.
+    pub evidence: Vec<Evidence>,
     pub excerpt: Option<Excerpt>,
 }
 
@@ -54,6 +56,7 @@ impl Finding {
             package: None,
             advisory: None,
             locations: Vec::new(),
+            evidence: Vec::new(),
             excerpt: None,
         }
     }
@@ -97,6 +100,19 @@ impl fmt::Display for Location {
             None => self.file.fmt(f),
         }
     }
+}
+
+/// A place inside a package's archive. All of it is outside text.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Evidence {
+    /// The path below the archive's top folder.
+    pub file: RepoPath,
+    /// Counted from 1. A binary file has none.
+    pub line: Option<u32>,
+    /// The code at that place, cut to fit one line of a report.
+    pub quote: Option<String>,
+    /// What happens there, such as "reads the whole environment".
+    pub label: String,
 }
 
 /// The lines of a log that explain a failure.

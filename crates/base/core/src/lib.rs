@@ -18,7 +18,7 @@ pub use advisory::{AdvisorySummary, Severity};
 pub use change::{Change, Movement};
 pub use coverage::{Coverage, Status};
 pub use files::{Files, MAX_FILE_BYTES, MemoryFiles, ReadError};
-pub use finding::{Effect, Excerpt, Finding, Location};
+pub use finding::{Effect, Evidence, Excerpt, Finding, Location};
 pub use package::{Ecosystem, PackageId, PackageName, PackageRef};
 pub use path::RepoPath;
 pub use progress::{Progress, Silent, counted};

@@ -45,6 +45,19 @@ rules! {
     Cleared = "advisory/cleared", "The update clears an advisory.";
     Remaining = "advisory/remaining", "An advisory affects the base and the head alike.";
 
+    SendsSecrets = "release/sends-secrets", "A release newly reads secrets and sends them out.";
+    RunsDownload = "release/runs-download", "A release newly fetches code and runs it.";
+    RunsDecoded = "release/runs-decoded", "A release newly decodes code and runs it.";
+    RunsByItself = "release/runs-by-itself", "Code that runs at install or import newly uses the network, secrets or hidden code.";
+    Hook = "release/hook", "An install or start-up hook is added or changed.";
+    NewCapability = "release/new-capability", "A package uses the network, processes, evaluation or secrets for the first time.";
+    NewDestination = "release/new-destination", "Code names a host or recipient that it did not name before.";
+    Obfuscated = "release/obfuscated", "A release gains obfuscated code.";
+    EncodedPayload = "release/encoded-payload", "A release gains a large encoded string.";
+    Binary = "release/binary", "A release adds or changes native code.";
+    InvisibleCharacters = "release/invisible-characters", "Code gains characters that hide or reorder text.";
+    Unparsed = "release/unparsed", "A changed source file cannot be parsed.";
+
     Regression = "verify/regression", "A check fails on the head and not on the base.";
     AlreadyFailing = "verify/already-failing", "A check fails on the base as well as on the head.";
     Flaky = "verify/flaky", "A check failed, then passed when it was run again.";
