@@ -1,9 +1,13 @@
 use bumpgate_core::{Files, RepoPath};
 
-use crate::{Lockfile, Problem};
+use crate::{Lockfile, Problem, formats};
 
 /// Every format that bumpgate reads. The first to claim a path reads it.
-pub static FORMATS: &[&Format] = &[];
+pub static FORMATS: &[&Format] = &[
+    &formats::pnpm::FORMAT,
+    &formats::yarn::CLASSIC,
+    &formats::yarn::BERRY,
+];
 
 /// Directories that hold other projects' files, which install nothing here.
 const VENDORED: &[&str] = &[

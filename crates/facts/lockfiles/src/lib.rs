@@ -9,6 +9,7 @@ mod graph;
 mod lockfile;
 pub mod manifests;
 mod problem;
+mod reading;
 pub mod syntax;
 mod text;
 pub mod version;

@@ -16,6 +16,8 @@ pub struct PackageJson {
     pub workspaces: Vec<String>,
     /// The names under `overrides`, `resolutions` and `pnpm.overrides`.
     pub overridden: Vec<String>,
+    /// Each selector under `resolutions`, with the range that it forces.
+    pub resolutions: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug)]
@@ -82,6 +84,10 @@ impl PackageJson {
                 .flat_map(|it| table(&root, it))
                 .collect(),
             workspaces: workspaces.strings().map(str::to_owned).collect(),
+            resolutions: root["resolutions"]
+                .entries()
+                .filter_map(|(key, range)| Some((key.to_owned(), range.as_str()?.to_owned())))
+                .collect(),
             overridden: selectors
                 .map(|(key, _)| overridden_name(key).to_owned())
                 .collect(),
@@ -150,7 +156,7 @@ fn table(root: &Node, table: NpmTable) -> Vec<NpmDependency> {
 }
 
 /// The package that a selector such as `a@^1`, `a>b`, or `**/@scope/b` ends in.
-fn overridden_name(selector: &str) -> &str {
+pub(crate) fn overridden_name(selector: &str) -> &str {
     let starts_name = |rest: &str| rest.starts_with(|c: char| c == '@' || c.is_alphabetic());
     let child = selector.rsplit_once('>').filter(|it| starts_name(it.1));
     let path = child.map_or(selector, |it| it.1);

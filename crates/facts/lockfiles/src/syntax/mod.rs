@@ -4,6 +4,8 @@ pub mod json;
 mod lines;
 mod node;
 pub mod toml;
+pub mod xml;
+pub mod yaml;
 
 pub use lines::Lines;
 pub use node::{Node, Value};
