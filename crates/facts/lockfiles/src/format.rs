@@ -4,6 +4,11 @@ use crate::{Lockfile, Problem, formats};
 
 /// Every format that bumpgate reads. The first to claim a path reads it.
 pub static FORMATS: &[&Format] = &[
+    &formats::npm::FORMAT,
+    &formats::uv::FORMAT,
+    &formats::requirements::FORMAT,
+    &formats::cargo::FORMAT,
+    &formats::go::FORMAT,
     &formats::pnpm::FORMAT,
     &formats::yarn::CLASSIC,
     &formats::yarn::BERRY,

@@ -44,6 +44,17 @@ impl Lockfile {
         chain
     }
 
+    /// For each package, those that depend on it.
+    pub fn dependents(&self) -> Vec<Vec<usize>> {
+        let mut dependents = vec![Vec::new(); self.packages.len()];
+        for (parent, package) in self.packages.iter().enumerate() {
+            for &child in &package.dependencies {
+                dependents[child].push(parent);
+            }
+        }
+        dependents
+    }
+
     fn nearest_parents(&self) -> Vec<Option<usize>> {
         let packages = &self.packages;
         let mut parents = vec![None; packages.len()];

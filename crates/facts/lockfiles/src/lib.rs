@@ -8,7 +8,9 @@ mod formats;
 mod graph;
 mod lockfile;
 pub mod manifests;
+mod mismatch;
 mod problem;
+pub mod range;
 mod reading;
 pub mod syntax;
 mod text;
@@ -16,6 +18,7 @@ pub mod version;
 
 pub use diff::{Diff, LockfileDiff};
 pub use format::{FORMATS, Format, discover, is_vendored};
+pub use formats::{npm, requirements};
 pub use lockfile::{Declared, Lockfile, Mismatch, Package, Pin, Resolution, Source};
 pub use problem::Problem;
 pub use text::read_text;

@@ -134,6 +134,21 @@ pub enum Pin {
 }
 
 impl Pin {
+    /// A git package is its commit, whatever version it calls itself.
+    pub(crate) fn of(source: &Source, version: Option<&str>) -> Self {
+        match (source, version) {
+            (
+                Source::Git {
+                    commit: Some(commit),
+                    ..
+                },
+                _,
+            ) => Self::Revision(commit.clone()),
+            (_, Some(version)) => Self::Version(version.to_owned()),
+            (_, None) => Self::Unknown,
+        }
+    }
+
     pub fn as_str(&self) -> &str {
         match self {
             Self::Version(text) | Self::Revision(text) | Self::Range(text) => text,
@@ -156,4 +171,16 @@ pub enum Source {
     Url(String),
     /// Code in the repository or beside it.
     Path(String),
+}
+
+impl Source {
+    /// From `git+URL?query#commit`, as Cargo and uv write it.
+    pub(crate) fn git(address: &str) -> Self {
+        let (url, commit) = address.split_once('#').unzip();
+        let url = url.unwrap_or(address).trim_start_matches("git+");
+        Self::Git {
+            url: url.split_once('?').map_or(url, |it| it.0).to_owned(),
+            commit: commit.map(str::to_owned),
+        }
+    }
 }

@@ -43,6 +43,29 @@ impl Problem {
         Self::new(file, line, reason, remedy)
     }
 
+    pub(crate) fn missing(file: &RepoPath) -> Self {
+        Self::new(file, None, "there is no such file", "commit the file")
+    }
+
+    /// For a file that only adds to another: what it holds, with its problem kept for later.
+    pub(crate) fn set_aside<T>(
+        read: Result<Option<T>, Self>,
+        problems: &mut Vec<Self>,
+    ) -> Option<T> {
+        read.map_err(|problem| problems.push(problem))
+            .ok()
+            .flatten()
+    }
+
+    /// The same problem, said of the file as the merge base has it.
+    pub fn at_base(self) -> Self {
+        Self {
+            reason: format!("{} (in the merge base's copy)", self.reason),
+            remedy: "repair the file on the target branch, then rebase the update".to_owned(),
+            ..self
+        }
+    }
+
     /// A file that was not read whole is never clean.
     pub fn to_gap(&self) -> Status {
         Status::gap(self.to_string(), &self.remedy)

@@ -101,13 +101,7 @@ impl PackageJson {
         directory: &RepoPath,
         problems: &mut Vec<Problem>,
     ) -> Vec<Self> {
-        let mut read = |path: &RepoPath| {
-            let manifest = Self::read(files, path);
-            manifest
-                .map_err(|problem| problems.push(problem))
-                .ok()
-                .flatten()
-        };
+        let mut read = |path: &RepoPath| Problem::set_aside(Self::read(files, path), problems);
         let Some(root) = read(&directory.child(Self::NAME)) else {
             return Vec::new();
         };
@@ -124,6 +118,11 @@ impl PackageJson {
             let mut others = self.dependencies.iter();
             !is_peer(it) || !others.any(|other| !is_peer(other) && other.name == it.name)
         })
+    }
+
+    pub(super) fn into_declared(self) -> Vec<Declared> {
+        let declare = |it| self.declare(it, Resolution::Elsewhere);
+        self.dependencies.iter().map(declare).collect()
     }
 
     pub fn declare(&self, dependency: &NpmDependency, resolution: Resolution) -> Declared {

@@ -1,0 +1,190 @@
+//! The difference between two trees.
+
+mod changes;
+mod content;
+mod pairing;
+mod unsupported;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bumpgate_core::{Change, Files, RepoPath};
+
+use crate::manifests::Manifest;
+use crate::{Format, Lockfile, Problem, discover, is_vendored};
+
+/// Everything that differs between two trees. Each changed path is accounted for in one field.
+#[derive(Debug, Default)]
+pub struct Diff {
+    /// Each dependency file that changed, or one of whose manifests did.
+    pub lockfiles: Vec<LockfileDiff>,
+    /// Dependency files that are damaged or of an unknown version.
+    pub problems: Vec<Problem>,
+    /// Dependency files of a kind that bumpgate knows by name and cannot read.
+    pub unsupported: Vec<RepoPath>,
+    /// Manifests whose dependencies changed and that no lockfile covers.
+    pub unlocked: Vec<RepoPath>,
+    /// What changed in the `unlocked` manifests.
+    pub unlocked_changes: Vec<Change>,
+    pub other_files: Vec<RepoPath>,
+}
+
+#[derive(Debug)]
+pub struct LockfileDiff {
+    pub path: RepoPath,
+    /// `None` when the update adds the file.
+    pub base: Option<Lockfile>,
+    /// `None` when the update deletes the file.
+    pub head: Option<Lockfile>,
+    pub changes: Vec<Change>,
+}
+
+impl LockfileDiff {
+    fn read(base: &dyn Files, head: &dyn Files, path: &RepoPath) -> Result<Self, Problem> {
+        let head = Lockfile::read(head, path)?;
+        let base = Lockfile::read(base, path).map_err(Problem::at_base)?;
+        Ok(Self {
+            path: path.clone(),
+            changes: changes::between(base.as_ref(), head.as_ref()),
+            base,
+            head,
+        })
+    }
+
+    /// Whether `path` is one of this file's manifests, on either side.
+    pub fn owns(&self, path: &RepoPath) -> bool {
+        let mut sides = self.base.iter().chain(&self.head);
+        sides.any(|side| side.manifests.contains(path))
+    }
+}
+
+impl Diff {
+    /// `changed` lists the paths that differ, with a rename as a deletion and an addition.
+    pub fn between(base: &dyn Files, head: &dyn Files, changed: &[RepoPath]) -> Self {
+        let is_lockfile = |path: &&RepoPath| Format::of(path).is_some() && !is_vendored(path);
+        let edited: BTreeSet<_> = changed.iter().filter(is_lockfile).collect();
+        let present = discover(head);
+        let all = edited.iter().copied().chain(&present);
+        let read: BTreeMap<_, _> = all
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .filter(|path| edited.contains(path) || may_own_any(path, changed))
+            .map(|path| (path, LockfileDiff::read(base, head, path)))
+            .collect();
+
+        let mut reached = edited.clone();
+        let mut unowned = Vec::new();
+        for path in changed {
+            let owners = owners(path, &read);
+            if owners.is_empty() && !edited.contains(path) {
+                unowned.push(path);
+            }
+            reached.extend(owners);
+        }
+
+        let mut diff = Self::default();
+        for (_, result) in read.into_iter().filter(|it| reached.contains(it.0)) {
+            match result {
+                Ok(lockfile) => diff.lockfiles.push(lockfile),
+                Err(problem) => diff.problems.push(problem),
+            }
+        }
+        diff.drop_included_changes();
+        for path in unowned {
+            diff.sort_unowned(base, head, path);
+        }
+        diff
+    }
+
+    /// Every change, direct ones first.
+    pub fn changes(&self) -> Vec<Change> {
+        let locked = self.lockfiles.iter().flat_map(|it| &it.changes);
+        let mut changes: Vec<_> = locked.chain(&self.unlocked_changes).cloned().collect();
+        changes.sort_by_key(|change| !change.direct);
+        changes
+    }
+
+    /// A file that includes another would repeat its changes. They stay with the included one.
+    fn drop_included_changes(&mut self) {
+        for outer in 0..self.lockfiles.len() {
+            let mut changes = std::mem::take(&mut self.lockfiles[outer].changes);
+            let outer_file = &self.lockfiles[outer];
+            for inner in self.lockfiles.iter().filter(|it| outer_file.owns(&it.path)) {
+                let moves = inner.changes.iter().map(|it| (&it.package, &it.movement));
+                let moves: BTreeSet<_> = moves.collect();
+                changes.retain(|it| !moves.contains(&(&it.package, &it.movement)));
+            }
+            self.lockfiles[outer].changes = changes;
+        }
+    }
+
+    fn sort_unowned(&mut self, base: &dyn Files, head: &dyn Files, path: &RepoPath) {
+        if is_vendored(path) {
+            return self.other_files.push(path.clone());
+        }
+        let Some(manifest) = Manifest::of(path) else {
+            let is_known = unsupported::is_dependency_file(path);
+            let list = if is_known {
+                &mut self.unsupported
+            } else {
+                &mut self.other_files
+            };
+            return list.push(path.clone());
+        };
+        let sides = (manifest.declared)(head, path).and_then(|after| {
+            let before = (manifest.declared)(base, path).map_err(Problem::at_base)?;
+            Ok(changes::unlocked(&before, &after))
+        });
+        match sides {
+            Err(problem) => self.problems.push(problem),
+            Ok(changes) if changes.is_empty() => self.other_files.push(path.clone()),
+            Ok(changes) => {
+                if let Some(lockfile) = self.lockfile_in_step_with(path, &changes) {
+                    lockfile.manifests.push(path.clone());
+                } else {
+                    self.unlocked.push(path.clone());
+                    self.unlocked_changes.extend(changes);
+                }
+            }
+        }
+    }
+
+    /// A file that names no manifest, as a frozen `requirements.txt` does not, still covers one
+    /// beside it if it makes each of that manifest's changes.
+    fn lockfile_in_step_with(
+        &mut self,
+        manifest: &RepoPath,
+        wanted: &[Change],
+    ) -> Option<&mut Lockfile> {
+        let lockfile = self.lockfiles.iter_mut().find(|it| {
+            let is_made = |wanted| it.changes.iter().any(|made| changes::fulfils(made, wanted));
+            it.path.below(&manifest.parent()).is_some() && wanted.iter().all(is_made)
+        });
+        lockfile?.head.as_mut()
+    }
+}
+
+fn may_own_any(lockfile: &RepoPath, paths: &[RepoPath]) -> bool {
+    let format = Format::of(lockfile);
+    format.is_some_and(|format| paths.iter().any(|path| (format.may_own)(lockfile, path)))
+}
+
+/// The files that count `path` among their manifests. With none, an unreadable one may.
+fn owners<'a>(
+    path: &RepoPath,
+    read: &BTreeMap<&'a RepoPath, Result<LockfileDiff, Problem>>,
+) -> Vec<&'a RepoPath> {
+    let owns = |result: &Result<LockfileDiff, _>| result.as_ref().is_ok_and(|it| it.owns(path));
+    let sure: Vec<_> = read
+        .iter()
+        .filter(|it| owns(it.1))
+        .map(|it| *it.0)
+        .collect();
+    if !sure.is_empty() || Format::of(path).is_some() {
+        return sure;
+    }
+    let unreadable = read.iter().filter(|it| it.1.is_err()).map(|it| *it.0);
+    unreadable
+        .filter(|lockfile| may_own_any(lockfile, std::slice::from_ref(path)))
+        .filter(|lockfile| Manifest::of(path).is_some() || lockfile.parent() == path.parent())
+        .collect()
+}

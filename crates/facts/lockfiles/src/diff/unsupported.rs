@@ -1,0 +1,69 @@
+//! Dependency files that are known by name and have no reader.
+
+use bumpgate_core::RepoPath;
+
+const NAMES: &[&str] = &[
+    ".gitmodules",
+    "Cartfile",
+    "Cartfile.resolved",
+    "Directory.Packages.props",
+    "Gemfile",
+    "MODULE.bazel",
+    "Manifest.toml",
+    "Package.resolved",
+    "Package.swift",
+    "Podfile",
+    "build.gradle",
+    "build.gradle.kts",
+    "build.sbt",
+    "build.zig.zon",
+    "bun.lockb",
+    "cabal.project.freeze",
+    "conanfile.py",
+    "conanfile.txt",
+    "conda-lock.yml",
+    "deno.json",
+    "deno.jsonc",
+    "deps.edn",
+    "elm.json",
+    "environment.yaml",
+    "environment.yml",
+    "flake.nix",
+    "global.json",
+    "go.sum",
+    "gradle-wrapper.properties",
+    "mix.exs",
+    "packages.config",
+    "packages.lock.json",
+    "paket.dependencies",
+    "pixi.toml",
+    "plugins.sbt",
+    "pnpm-lock.yaml",
+    "pom.xml",
+    "project.clj",
+    "pubspec.yaml",
+    "rebar.config",
+    "settings.gradle",
+    "settings.gradle.kts",
+    "setup.cfg",
+    "setup.py",
+    "stack.yaml",
+    "vcpkg.json",
+];
+
+const SUFFIXES: &[&str] = &[
+    ".cabal",
+    ".csproj",
+    ".fsproj",
+    ".gemspec",
+    ".lock",
+    ".lock.hcl",
+    ".lockfile",
+    ".podspec",
+    ".vbproj",
+];
+
+pub(super) fn is_dependency_file(path: &RepoPath) -> bool {
+    let name = path.file_name();
+    NAMES.contains(&name) || SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
+}
