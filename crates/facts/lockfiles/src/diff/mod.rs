@@ -95,6 +95,14 @@ impl Diff {
         diff
     }
 
+    /// Whether any changed path is a dependency file or a manifest of one.
+    pub fn touches_dependencies(&self) -> bool {
+        !(self.lockfiles.is_empty()
+            && self.problems.is_empty()
+            && self.unsupported.is_empty()
+            && self.unlocked.is_empty())
+    }
+
     /// Every change, direct ones first.
     pub fn changes(&self) -> Vec<Change> {
         let locked = self.lockfiles.iter().flat_map(|it| &it.changes);
