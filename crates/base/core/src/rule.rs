@@ -42,6 +42,7 @@ rules! {
     Malware = "advisory/malware", "A package is known to be malicious.";
     Vulnerable = "advisory/vulnerable", "A package has a known vulnerability.";
     Unmaintained = "advisory/unmaintained", "An advisory says that a package is unmaintained.";
+    Undecided = "advisory/undecided", "Advisories name a package whose version is not known.";
     Cleared = "advisory/cleared", "The update clears an advisory.";
     Remaining = "advisory/remaining", "An advisory affects the base and the head alike.";
 
