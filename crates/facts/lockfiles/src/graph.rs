@@ -10,9 +10,14 @@ impl Lockfile {
     /// Marks what `declared` resolves to as direct, and what only its development
     /// dependencies reach as `dev`. A reader calls this once the edges are in.
     pub fn mark_from_declared(&mut self) {
-        let roots = self.declared.iter();
-        let roots = roots.filter_map(|it| Some((it.resolution.package()?, it.dev)));
-        self.mark_from_roots(&roots.collect::<Vec<_>>());
+        self.mark_from_declared_and(Vec::new());
+    }
+
+    /// The same, with further roots that only the lockfile knows of.
+    pub(crate) fn mark_from_declared_and(&mut self, mut roots: Vec<(usize, bool)>) {
+        let declared = self.declared.iter();
+        roots.extend(declared.filter_map(|it| Some((it.resolution.package()?, it.dev))));
+        self.mark_from_roots(&roots);
     }
 
     /// The same, from `(package, dev)` pairs. What nothing reaches keeps its marks.

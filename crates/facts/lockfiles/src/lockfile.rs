@@ -2,6 +2,7 @@ use std::sync::OnceLock;
 
 use bumpgate_core::{Files, Location, PackageId, RepoPath};
 
+use crate::syntax::Node;
 use crate::{Format, Problem, read_text};
 
 /// What one dependency file says will be installed.
@@ -174,6 +175,20 @@ pub enum Source {
 }
 
 impl Source {
+    /// From a table with the keys `git` and `path`, and the given ones for a commit and a URL.
+    pub(crate) fn from_keys(table: &Node, commit: &str, url: &str) -> Self {
+        let text = |key| table[key].as_str().map(str::to_owned);
+        match (text("git"), text("path"), text(url)) {
+            (Some(url), ..) => Self::Git {
+                url,
+                commit: text(commit),
+            },
+            (_, _, Some(url)) if url.contains("://") && !url.starts_with("file:") => Self::Url(url),
+            (_, Some(path), _) | (_, _, Some(path)) => Self::Path(path),
+            _ => Self::Registry { url: None },
+        }
+    }
+
     /// From `git+URL?query#commit`, as Cargo and uv write it.
     pub(crate) fn git(address: &str) -> Self {
         let (url, commit) = address.split_once('#').unzip();

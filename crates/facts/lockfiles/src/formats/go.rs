@@ -44,6 +44,11 @@ fn read(files: &dyn Files, path: &RepoPath, text: &str) -> Result<Lockfile, Prob
         .manifests
         .extend(files.contains(&sum_path).then(|| sum_path.clone()));
 
+    // There a required module may be a neighbour, or have its hash in `go.work.sum`.
+    let is_in_workspace = path
+        .parent()
+        .ancestors()
+        .any(|it| files.contains(&it.child("go.work")));
     let with_verb = |verb| directives.iter().filter(move |it| it.verb == verb);
     let replacements: Vec<_> = with_verb("replace").collect();
     let mut required = Vec::new();
@@ -78,7 +83,7 @@ fn read(files: &dyn Files, path: &RepoPath, text: &str) -> Result<Lockfile, Prob
         if let Pin::Version(version) = &package.pin {
             let name = package.id.name.as_str();
             package.hashes = sums.get(&(name, version)).cloned().unwrap_or_default();
-            if package.hashes.is_empty() {
+            if package.hashes.is_empty() && !is_in_workspace {
                 lockfile.mismatches.push(Mismatch {
                     reason: format!(
                         "{path} requires {name} {version}, but {sum_path} has no hash for it"

@@ -6,8 +6,8 @@ use crate::{Lockfile, Problem, read_text};
 
 const DEFAULT: &str = "default";
 
-/// Ranges that a pnpm or Yarn workspace states once, and its members refer to as `catalog:`.
-#[derive(Debug, Default)]
+/// Ranges that a workspace states once, and its members refer to as `catalog:`.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Catalogs(HashMap<String, HashMap<String, String>>);
 
 impl Catalogs {
@@ -27,7 +27,7 @@ impl Catalogs {
         })
     }
 
-    fn of(settings: &Node) -> Self {
+    pub(super) fn of(settings: &Node) -> Self {
         let ranges = |catalog: &Node| {
             let ranges = catalog.entries();
             ranges

@@ -1,6 +1,6 @@
 use bumpgate_core::{Files, RepoPath};
 
-use super::{CargoToml, PackageJson, PyProject};
+use super::{CargoToml, ComposerJson, PackageJson, PyProject};
 use crate::{Declared, Problem, requirements};
 
 /// A kind of manifest that can be read on its own, with no lockfile.
@@ -33,6 +33,14 @@ static MANIFESTS: &[Manifest] = &[
             Ok(CargoToml::read(files, path)?
                 .map(CargoToml::into_declared)
                 .unwrap_or_default())
+        },
+    },
+    Manifest {
+        claims: |path| path.file_name() == ComposerJson::NAME,
+        declared: |files, path| {
+            Ok(ComposerJson::read(files, path)?
+                .unwrap_or_default()
+                .dependencies)
         },
     },
     Manifest {

@@ -2,6 +2,7 @@
 
 mod cargo_toml;
 mod catalogs;
+mod composer_json;
 mod manifest;
 mod package_json;
 mod pep508;
@@ -10,6 +11,7 @@ mod workspace;
 
 pub use cargo_toml::{CargoDependency, CargoToml};
 pub(crate) use catalogs::Catalogs;
+pub(crate) use composer_json::ComposerJson;
 pub(crate) use manifest::Manifest;
 pub(crate) use package_json::overridden_name;
 pub use package_json::{NpmDependency, NpmTable, PackageJson};

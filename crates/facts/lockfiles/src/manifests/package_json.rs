@@ -1,8 +1,8 @@
 use bumpgate_core::{Ecosystem, Files, Location, PackageId, RepoPath};
 
-use super::workspace_members;
+use super::{Catalogs, workspace_members};
 use crate::syntax::{Node, json};
-use crate::{Declared, Problem, Resolution, read_text};
+use crate::{Declared, Lockfile, Problem, Resolution, read_text};
 
 /// What a `package.json` says about dependencies.
 #[derive(Clone, Debug)]
@@ -16,6 +16,8 @@ pub struct PackageJson {
     pub workspaces: Vec<String>,
     /// The names under `overrides`, `resolutions` and `pnpm.overrides`.
     pub overridden: Vec<String>,
+    /// bun keeps these here.
+    catalogs: Catalogs,
     /// Each selector under `resolutions`, with the range that it forces.
     pub resolutions: Vec<(String, String)>,
 }
@@ -69,6 +71,7 @@ impl PackageJson {
         let workspaces = root["workspaces"]
             .get("packages")
             .unwrap_or(&root["workspaces"]);
+        let has_catalogs = root.get("catalog").or(root.get("catalogs")).is_some();
         let overrides = [
             &root["overrides"],
             &root["resolutions"],
@@ -83,6 +86,11 @@ impl PackageJson {
                 .into_iter()
                 .flat_map(|it| table(&root, it))
                 .collect(),
+            catalogs: Catalogs::of(if has_catalogs {
+                &root
+            } else {
+                &root["workspaces"]
+            }),
             workspaces: workspaces.strings().map(str::to_owned).collect(),
             resolutions: root["resolutions"]
                 .entries()
@@ -118,6 +126,38 @@ impl PackageJson {
             let mut others = self.dependencies.iter();
             !is_peer(it) || !others.any(|other| !is_peer(other) && other.name == it.name)
         })
+    }
+
+    /// Declares each dependency in a lockfile that is laid out as `node_modules` is. `find`
+    /// looks a name up from this manifest's directory; `root` is the workspace's manifest.
+    pub(crate) fn declare_in(
+        &self,
+        lockfile: &mut Lockfile,
+        root: &Self,
+        find: impl Fn(&str) -> Resolution,
+    ) {
+        lockfile.manifests.push(self.path.clone());
+        for dependency in self.installed() {
+            let NpmDependency {
+                name, range, table, ..
+            } = dependency;
+            let resolution = match find(name) {
+                Resolution::Locked(index)
+                    if *table == NpmTable::Peer || root.overridden.contains(name) =>
+                {
+                    Resolution::Trusted(index)
+                }
+                Resolution::Missing if matches!(table, NpmTable::Peer | NpmTable::Optional) => {
+                    Resolution::Elsewhere
+                }
+                found => found,
+            };
+            let range = root.catalogs.range(name, range).unwrap_or(range).to_owned();
+            lockfile.declared.push(Declared {
+                range,
+                ..self.declare(dependency, resolution)
+            });
+        }
     }
 
     pub(super) fn into_declared(self) -> Vec<Declared> {

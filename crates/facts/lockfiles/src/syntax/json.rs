@@ -27,6 +27,20 @@ pub fn parse_as<'a, T: Deserialize<'a>>(path: &RepoPath, text: &'a str) -> Resul
     serde_json::from_str(text).map_err(|error| problem(path, &error))
 }
 
+/// JSON with comments and trailing commas as plain JSON, each value on the line it was on.
+pub fn without_comments(path: &RepoPath, text: &str) -> Result<String, Problem> {
+    let mut text = text.to_owned();
+    let stripped = json_strip_comments::strip(&mut text);
+    stripped.map_err(|_| {
+        Problem::damaged(
+            path,
+            None,
+            "invalid JSON: a comment or a string is malformed",
+        )
+    })?;
+    Ok(text)
+}
+
 fn problem(path: &RepoPath, error: &serde_json::Error) -> Problem {
     let message = error.to_string();
     let reason = match message

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use self::entries::Entry;
 use super::npm_source;
-use crate::manifests::{NpmTable, PackageJson};
+use crate::manifests::PackageJson;
 use crate::{Format, Lockfile, Mismatch, Package, Pin, Problem, Resolution, Source, read_text};
 
 pub(crate) static FORMAT: Format = Format {
@@ -67,8 +67,12 @@ fn read(files: &dyn Files, path: &RepoPath, text: &str) -> Result<Lockfile, Prob
             continue;
         };
         let is_member = entry.link && entry.resolved().and_then(manifest_in).is_some();
-        tree.0
-            .insert(place, (!is_member).then_some(installed.len()));
+        let resolution = if is_member {
+            Resolution::Elsewhere
+        } else {
+            Resolution::Locked(installed.len())
+        };
+        tree.0.insert(place, resolution);
         if !is_member {
             installed.push(entry);
             lockfile.packages.push(package(entry, name, &asked_by_url));
@@ -77,7 +81,7 @@ fn read(files: &dyn Files, path: &RepoPath, text: &str) -> Result<Lockfile, Prob
     for (package, entry) in lockfile.packages.iter_mut().zip(installed) {
         let edges = entry
             .needs()
-            .filter_map(|name| tree.find(&entry.path, name)?);
+            .filter_map(|name| tree.find(&entry.path, name).package());
         package.dependencies = edges.collect();
     }
 
@@ -87,7 +91,7 @@ fn read(files: &dyn Files, path: &RepoPath, text: &str) -> Result<Lockfile, Prob
         let needs = project.needs().map(|name| (name, false));
         let wanted = needs.chain(project.dev_dependencies.iter().map(|it| (it.0, true)));
         let Some(manifest) = manifest_in(&project.path) else {
-            let found = |(name, dev)| Some((tree.find(&project.path, name)??, dev));
+            let found = |(name, dev)| Some((tree.find(&project.path, name).package()?, dev));
             roots.extend(wanted.filter_map(found));
             continue;
         };
@@ -99,13 +103,7 @@ fn read(files: &dyn Files, path: &RepoPath, text: &str) -> Result<Lockfile, Prob
     for manifest in &manifests {
         let member = manifest.path.parent();
         let member = member.below(&directory).unwrap_or_default();
-        declare(
-            &mut lockfile,
-            &tree,
-            manifest,
-            member,
-            &manifests[0].overridden,
-        );
+        manifest.declare_in(&mut lockfile, &manifests[0], |name| tree.find(member, name));
         if !projects.is_empty()
             && !member.is_empty()
             && projects.iter().all(|it| &*it.path != member)
@@ -117,55 +115,28 @@ fn read(files: &dyn Files, path: &RepoPath, text: &str) -> Result<Lockfile, Prob
             });
         }
     }
-    let declared = lockfile.declared.iter();
-    roots.extend(declared.filter_map(|it| Some((it.resolution.package()?, it.dev))));
-    lockfile.mark_from_roots(&roots);
+    lockfile.mark_from_declared_and(roots);
     Ok(lockfile)
 }
 
-fn declare(
-    lockfile: &mut Lockfile,
-    tree: &Tree,
-    manifest: &PackageJson,
-    directory: &str,
-    overridden: &[String],
-) {
-    lockfile.manifests.push(manifest.path.clone());
-    for dependency in manifest.installed() {
-        let is_peer = dependency.table == NpmTable::Peer;
-        let resolution = match tree.find(directory, &dependency.name) {
-            Some(Some(index)) if is_peer || overridden.contains(&dependency.name) => {
-                Resolution::Trusted(index)
-            }
-            Some(Some(index)) => Resolution::Locked(index),
-            None if !is_peer && dependency.table != NpmTable::Optional => Resolution::Missing,
-            Some(None) | None => Resolution::Elsewhere,
-        };
-        lockfile
-            .declared
-            .push(manifest.declare(dependency, resolution));
-    }
-}
-
-/// What each directory's `node_modules` holds: a package's index, or `None` for a member.
+/// What each directory's `node_modules` holds. A link to a member leads elsewhere.
 #[derive(Default)]
-struct Tree<'a>(HashMap<(&'a str, &'a str), Option<usize>>);
+struct Tree<'a>(HashMap<(&'a str, &'a str), Resolution>);
 
 impl Tree<'_> {
     /// Looks upwards, as Node does.
-    #[expect(clippy::option_option, reason = "a member is found, and is no package")]
-    fn find(&self, mut directory: &str, name: &str) -> Option<Option<usize>> {
+    fn find(&self, mut directory: &str, name: &str) -> Resolution {
         loop {
-            if let Some(&found) = self.0.get(&(directory, name)) {
-                return Some(found);
+            match self.0.get(&(directory, name)) {
+                Some(&found) => return found,
+                None if directory.is_empty() => return Resolution::Missing,
+                None => {
+                    let parent = directory.rsplit_once('/').map_or("", |it| it.0);
+                    directory = parent
+                        .trim_end_matches("node_modules")
+                        .trim_end_matches('/');
+                }
             }
-            if directory.is_empty() {
-                return None;
-            }
-            let parent = directory.rsplit_once('/').map_or("", |it| it.0);
-            directory = parent
-                .trim_end_matches("node_modules")
-                .trim_end_matches('/');
         }
     }
 }
