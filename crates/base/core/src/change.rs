@@ -5,6 +5,9 @@ use crate::{PackageId, PackageName, PackageRef, RepoPath};
 pub struct Change {
     pub package: PackageId,
     pub movement: Movement,
+    /// The releases that the file says the old and the new commit or digest are. Only for
+    /// display: nothing has checked them, and `movement` has what really gets used.
+    pub claimed_versions: Option<(String, String)>,
     /// The project asks for it by name.
     pub direct: bool,
     /// Only development needs it.

@@ -19,6 +19,20 @@ pub static FORMATS: &[&Format] = &[
     &formats::pnpm::FORMAT,
     &formats::yarn::CLASSIC,
     &formats::yarn::BERRY,
+    &formats::maven::FORMAT,
+    &formats::gradle_lockfile::FORMAT,
+    &formats::gradle_catalog::FORMAT,
+    &formats::bundler::FORMAT,
+    &formats::workflow::FORMAT,
+    &formats::dockerfile::FORMAT,
+    &formats::compose::FORMAT,
+    &formats::helm::FORMAT,
+    &formats::flake::FORMAT,
+    &formats::devbox::FORMAT,
+    &formats::pre_commit::FORMAT,
+    &formats::toolchain::FORMAT,
+    &formats::sbom::CYCLONEDX,
+    &formats::sbom::SPDX,
 ];
 
 /// Directories that hold other projects' files, which install nothing here.

@@ -1,8 +1,9 @@
 use std::sync::OnceLock;
 
-use bumpgate_core::{Files, Location, PackageId, RepoPath};
+use bumpgate_core::{Ecosystem, Files, Location, PackageId, RepoPath};
 
 use crate::syntax::Node;
+use crate::version::Version;
 use crate::{Format, Problem, read_text};
 
 /// What one dependency file says will be installed.
@@ -96,6 +97,8 @@ pub struct Mismatch {
 pub struct Package {
     pub id: PackageId,
     pub pin: Pin,
+    /// The release that a comment or tag says a commit or digest is. For display: nothing checks it.
+    pub claimed_version: Option<String>,
     pub source: Source,
     /// As the file writes them, such as `sha512-…` or `sha256:…`.
     pub hashes: Vec<String>,
@@ -114,12 +117,21 @@ impl Package {
         Self {
             id,
             pin,
+            claimed_version: None,
             source,
             hashes: Vec::new(),
             line,
             direct: false,
             dev: false,
             dependencies: Vec::new(),
+        }
+    }
+
+    /// The same, for one that the project asks for by name.
+    pub(crate) fn requested(id: PackageId, pin: Pin, source: Source, line: u32) -> Self {
+        Self {
+            direct: true,
+            ..Self::new(id, pin, source, line)
         }
     }
 }
@@ -135,6 +147,15 @@ pub enum Pin {
 }
 
 impl Pin {
+    /// A name that someone chose: a version if it has a place in the order of tags.
+    pub(crate) fn of_tag(tag: &str) -> Self {
+        match Version::parse(Ecosystem::Github, tag) {
+            Some(_) => Self::Version(tag.to_owned()),
+            None if tag.is_empty() => Self::Unknown,
+            None => Self::Revision(tag.to_owned()),
+        }
+    }
+
     /// A git package is its commit, whatever version it calls itself.
     pub(crate) fn of(source: &Source, version: Option<&str>) -> Self {
         match (source, version) {

@@ -15,6 +15,8 @@ pub fn admits(ecosystem: Ecosystem, range: &str, version: &str) -> Option<bool> 
     }
     match ecosystem {
         Ecosystem::Npm => npm_admits(range, version),
+        // Helm's ranges are npm's, with commas and `!=` added and pre-releases treated otherwise.
+        Ecosystem::Helm if !range.contains([',', '!', '-']) => npm_admits(range, version),
         Ecosystem::Cargo => {
             let range = semver::VersionReq::parse(range).ok()?;
             Some(range.matches(&version.parse().ok()?))

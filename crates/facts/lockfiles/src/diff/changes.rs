@@ -117,7 +117,14 @@ fn of_package<'a>(
             matches!(new.source, Source::Path(_)) && old.any(|it| it.1.source == new.source)
         });
         if !is_same_local_code {
-            changes.extend(head.change(id, to, movement(id.ecosystem, from, to)));
+            let claimed_versions = base
+                .claimed_version(id, from)
+                .zip(head.claimed_version(id, to));
+            let change = head.change(id, to, movement(id.ecosystem, from, to));
+            changes.extend(change.map(|it| Change {
+                claimed_versions,
+                ..it
+            }));
         }
     }
     for Candidate { pin, .. } in new {
@@ -194,6 +201,7 @@ fn range_change(before: Option<&Declared>, after: Option<&Declared>) -> Option<C
     Some(Change {
         package: declared.id.clone(),
         movement,
+        claimed_versions: None,
         direct: true,
         dev: declared.dev,
         via: Vec::new(),
@@ -239,6 +247,11 @@ impl<'a> Side<'a> {
         indices.map(|&index| (index, &self.file.packages[index]))
     }
 
+    fn claimed_version(&self, id: &PackageId, pin: &Pin) -> Option<String> {
+        self.copies(id, pin)
+            .find_map(|(_, it)| it.claimed_version.clone())
+    }
+
     fn candidate(&self, id: &PackageId, pin: &'a Pin) -> Candidate<'a> {
         let all = self.dependents.get_or_init(|| self.file.dependents());
         let dependents = self.copies(id, pin).flat_map(|(index, _)| &all[index]);
@@ -265,6 +278,7 @@ impl<'a> Side<'a> {
         Change {
             package: package.id.clone(),
             movement,
+            claimed_versions: None,
             direct: package.direct,
             dev: package.dev,
             via: self.file.chain(index),

@@ -9,8 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bumpgate_core::{Change, Files, RepoPath};
 
-use crate::manifests::Manifest;
-use crate::{Format, Lockfile, Problem, discover, is_vendored};
+use crate::formats::toolchain::PACKAGE_MANAGER;
+use crate::manifests::{Manifest, PackageJson};
+use crate::{Format, Lockfile, Problem, discover, is_vendored, read_text};
 
 /// Everything that differs between two trees. Each changed path is accounted for in one field.
 #[derive(Debug, Default)]
@@ -92,6 +93,9 @@ impl Diff {
         for path in unowned {
             diff.sort_unowned(base, head, path);
         }
+        for path in changed {
+            diff.add_package_manager(base, head, path);
+        }
         diff
     }
 
@@ -122,6 +126,26 @@ impl Diff {
                 changes.retain(|it| !moves.contains(&(&it.package, &it.movement)));
             }
             self.lockfiles[outer].changes = changes;
+        }
+    }
+
+    /// A `package.json` can pin a package manager, whichever lockfile owns its dependencies.
+    fn add_package_manager(&mut self, base: &dyn Files, head: &dyn Files, path: &RepoPath) {
+        if path.file_name() != PackageJson::NAME || is_vendored(path) {
+            return;
+        }
+        // A manifest that cannot be read has been reported already.
+        let read = |files| (PACKAGE_MANAGER.read)(files, path, &read_text(files, path).ok()??).ok();
+        let (base, head) = (read(base), read(head));
+        let changes = changes::between(base.as_ref(), head.as_ref());
+        if !changes.is_empty() {
+            self.other_files.retain(|other| other != path);
+            self.lockfiles.push(LockfileDiff {
+                path: path.clone(),
+                base,
+                head,
+                changes,
+            });
         }
     }
 

@@ -38,8 +38,6 @@ const NAMES: &[&str] = &[
     "paket.dependencies",
     "pixi.toml",
     "plugins.sbt",
-    "pnpm-lock.yaml",
-    "pom.xml",
     "project.clj",
     "pubspec.yaml",
     "rebar.config",

@@ -1,18 +1,33 @@
 //! One reader for each format. Each is listed in [`crate::FORMATS`].
 
 pub(crate) mod bun;
+pub(crate) mod bundler;
 mod by_name;
 pub(crate) mod cargo;
+pub(crate) mod compose;
 pub(crate) mod composer;
+pub(crate) mod devbox;
+pub(crate) mod dockerfile;
+pub(crate) mod flake;
+mod git_ref;
 pub(crate) mod go;
 pub(crate) mod go_work;
+pub(crate) mod gradle_catalog;
+pub(crate) mod gradle_lockfile;
+pub(crate) mod helm;
+mod image;
+pub(crate) mod maven;
 pub mod npm;
 mod npm_source;
 pub(crate) mod pdm;
 pub(crate) mod pipenv;
 pub(crate) mod pnpm;
 pub(crate) mod poetry;
+pub(crate) mod pre_commit;
 pub(crate) mod pylock;
 pub mod requirements;
+pub(crate) mod sbom;
+pub(crate) mod toolchain;
 pub(crate) mod uv;
+pub(crate) mod workflow;
 pub(crate) mod yarn;

@@ -1,47 +1,83 @@
 //! XML as a tree of [`Node`]s.
 //!
 //! An element with children is a table in which names repeat; any other is its trimmed text.
-//! Namespace prefixes and attributes are dropped. No entity is ever loaded or defined.
+//! Namespace prefixes are dropped. No entity is ever loaded or defined.
 
 use std::borrow::Cow;
 
 use bumpgate_core::RepoPath;
-use quick_xml::Reader;
 use quick_xml::escape::resolve_predefined_entity;
-use quick_xml::events::{BytesRef, Event};
+use quick_xml::events::{BytesRef, BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
 
 use super::{Lines, Node, Value};
 use crate::Problem;
 
 const MAX_DEPTH: usize = 128;
 
+type Entry = (Cow<'static, str>, Node<'static>);
+
 #[derive(Default)]
 struct Element {
     name: String,
     line: u32,
     text: String,
-    children: Vec<(Cow<'static, str>, Node<'static>)>,
+    children: Vec<Entry>,
 }
 
 impl Element {
-    fn into_entry(self) -> (Cow<'static, str>, Node<'static>) {
-        let value = if self.children.is_empty() {
-            Value::Text(self.text.trim().to_owned().into())
-        } else {
-            Value::Table(self.children)
+    fn into_entry(mut self) -> Entry {
+        let line = self.line;
+        let text = self.text.trim();
+        let mut node = Node {
+            line,
+            value: Value::Text(text.to_owned().into()),
         };
-        (
-            self.name.into(),
-            Node {
-                line: self.line,
-                value,
-            },
-        )
+        if !self.children.is_empty() {
+            self.children
+                .extend((!text.is_empty()).then(|| ("#text".into(), node.clone())));
+            node.value = Value::Table(self.children);
+        }
+        (self.name.into(), node)
     }
 }
 
 /// The root element, which must be called `root`.
 pub fn parse(path: &RepoPath, text: &str, root: &str) -> Result<Node<'static>, Problem> {
+    parse_keeping(path, text, root, |_, _| Ok(Vec::new()))
+}
+
+/// The same, with attributes as children. Text beside them is the child `#text`.
+pub fn parse_with_attributes(
+    path: &RepoPath,
+    text: &str,
+    root: &str,
+) -> Result<Node<'static>, Problem> {
+    parse_keeping(path, text, root, |tag, line| {
+        let mut entries = Vec::new();
+        for attribute in tag.attributes() {
+            let attribute = attribute?;
+            let value = Value::Text(
+                attribute
+                    .normalized_value(XmlVersion::Implicit1_0)?
+                    .into_owned()
+                    .into(),
+            );
+            entries.push((
+                attribute.key.as_ref().to_owned().into(),
+                Node { line, value },
+            ));
+        }
+        Ok(entries)
+    })
+}
+
+fn parse_keeping(
+    path: &RepoPath,
+    text: &str,
+    root: &str,
+    attributes: fn(&BytesStart, u32) -> quick_xml::Result<Vec<Entry>>,
+) -> Result<Node<'static>, Problem> {
     let lines = Lines::new(text);
     let line_at = |offset: u64| lines.at(usize::try_from(offset).unwrap_or(usize::MAX));
     let mut reader = Reader::from_str(text);
@@ -64,10 +100,14 @@ pub fn parse(path: &RepoPath, text: &str, root: &str) -> Result<Node<'static>, P
             }
             Event::Start(tag) => {
                 let name = tag.local_name().as_ref().to_owned();
+                let children = attributes(&tag, line).map_err(|error| {
+                    Problem::damaged(path, line, format!("invalid XML: {error}"))
+                })?;
                 let child = Element {
                     name,
                     line,
-                    ..Element::default()
+                    text: String::new(),
+                    children,
                 };
                 parents.push(std::mem::replace(&mut element, child));
             }

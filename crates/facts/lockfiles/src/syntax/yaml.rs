@@ -19,6 +19,10 @@ const MERGE_KEY: &str = "<<";
 
 type Entry<'a> = (Cow<'a, str>, Node<'a>);
 
+pub fn is_named(path: &RepoPath) -> bool {
+    matches!(path.extension(), Some("yml" | "yaml"))
+}
+
 /// The only document of a file. It is null when the file has none.
 pub fn parse<'a>(path: &RepoPath, text: &'a str) -> Result<Node<'a>, Problem> {
     let mut documents = parse_all(path, text)?.into_iter();

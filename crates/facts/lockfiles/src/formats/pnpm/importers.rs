@@ -1,12 +1,12 @@
 //! The projects of a workspace: what the lockfile says they import, and what they ask for.
 
-use bumpgate_core::{Ecosystem, Files, Location, PackageId};
+use bumpgate_core::{Ecosystem, Files, PackageId};
 
 use super::WORKSPACE;
 use super::packages::{Index, reference};
 use crate::manifests::{Catalogs, NpmDependency, NpmTable, PackageJson, overridden_name};
 use crate::syntax::Node;
-use crate::{Lockfile, Mismatch, Resolution};
+use crate::{Lockfile, Mismatch, Problem, Resolution};
 
 const PROJECT_TABLES: [&str; 3] = ["dependencies", "optionalDependencies", "devDependencies"];
 const TOOL_TABLES: [&str; 2] = ["configDependencies", "packageManagerDependencies"];
@@ -57,10 +57,9 @@ pub(super) fn compare_manifests(
         let Some(member) = directory.join(member) else {
             continue;
         };
-        match PackageJson::read(files, &member.child(PackageJson::NAME)) {
-            Ok(Some(manifest)) => comparison.compare(&manifest, importer, lockfile),
-            Ok(None) => {}
-            Err(problem) => lockfile.problems.push(problem),
+        let manifest = PackageJson::read(files, &member.child(PackageJson::NAME));
+        if let Some(manifest) = Problem::set_aside(manifest, &mut lockfile.problems) {
+            comparison.compare(&manifest, importer, lockfile);
         }
     }
 }
@@ -97,9 +96,11 @@ impl Comparison<'_> {
                         "{} asks for {name} {range}, but {} was locked for {recorded}",
                         manifest.path, lockfile.path
                     );
-                    lockfile
-                        .mismatches
-                        .push(mismatch(name, declared.location.clone(), reason));
+                    lockfile.mismatches.push(Mismatch {
+                        package: Some(declared.id.clone()),
+                        location: declared.location.clone(),
+                        reason,
+                    });
                 }
                 let is_checkable = recorded == range && !is_rewritten;
                 let resolution = if is_checkable {
@@ -122,12 +123,11 @@ impl Comparison<'_> {
         {
             let is_asked = manifest.dependencies.iter().any(|it| it.name == name);
             if !is_asked && !reference(node).starts_with("runtime:") && !self.is_rewritten(name) {
-                let reason = format!(
-                    "{} installs {name}, which {} does not ask for",
-                    lockfile.path, manifest.path
+                lockfile.note_leftover(
+                    PackageId::new(Ecosystem::Npm, name),
+                    &manifest.path,
+                    node.line,
                 );
-                let location = Location::new(lockfile.path.clone(), node.line);
-                lockfile.mismatches.push(mismatch(name, location, reason));
             }
         }
     }
@@ -146,14 +146,5 @@ impl Comparison<'_> {
         let mut selectors = self.document["overrides"].entries();
         self.document.get("pnpmfileChecksum").is_some()
             || selectors.any(|(selector, _)| overridden_name(selector) == name)
-    }
-}
-
-fn mismatch(name: &str, location: Location, reason: String) -> Mismatch {
-    let package = Some(PackageId::new(Ecosystem::Npm, name));
-    Mismatch {
-        package,
-        location,
-        reason,
     }
 }

@@ -188,7 +188,7 @@ fn package(keys: Keys, key: &str, entry: &Node) -> Result<Package, &'static str>
         (Some(name), ..) => name,
         (None, ..) => key,
     };
-    let pin = version.map_or(Pin::Unknown, |version| Pin::Version(version.to_owned()));
+    let pin = Pin::of(&source, version);
     let mut package = Package::new(
         PackageId::new(Ecosystem::Npm, name),
         pin,

@@ -78,10 +78,8 @@ fn read_manifests<'a>(
         if directory != root && manifests.is_empty() {
             break;
         }
-        match PackageJson::read(files, &directory.child(PackageJson::NAME)) {
-            Ok(manifest) => manifests.extend(manifest),
-            Err(problem) => lockfile.problems.push(problem),
-        }
+        let manifest = PackageJson::read(files, &directory.child(PackageJson::NAME));
+        manifests.extend(Problem::set_aside(manifest, &mut lockfile.problems));
     }
     manifests
 }
@@ -161,7 +159,7 @@ fn package(locator: &str, entry: &Entry, cache_key: Option<&str>) -> Result<Pack
             npm_source::of_url(reference, false),
         ),
     };
-    let pin = version.map_or(Pin::Unknown, |version| Pin::Version(version.to_owned()));
+    let pin = Pin::of(&source, version);
     let mut package = Package::new(
         PackageId::new(Ecosystem::Npm, name),
         pin,

@@ -85,7 +85,7 @@ fn package(entry: &Entry) -> Result<Package, String> {
         url.truncate(bare.len());
     }
     let id = PackageId::new(Ecosystem::Npm, name);
-    let mut package = Package::new(id, Pin::Version(version.to_owned()), source, entry.line);
+    let mut package = Package::new(id, Pin::of(&source, Some(version)), source, entry.line);
     package.hashes = npm_source::hashes(entry.hash);
     package
         .hashes
