@@ -55,12 +55,13 @@ impl Bounds {
         };
         let mut passed: Vec<_> = self.events.iter().filter(is_passed).collect();
         while let Some(highest) = passed.iter().copied().reduce(higher) {
-            let opens = |event: &Event| event.edge == Edge::Introduced;
             let ties = passed.extract_if(.., |event| event.at == highest.at);
             // An opening and a closing at one version cancel out: the stretch between them is
             // empty, or one stretch goes on where another ends.
-            if ties.filter(|event| opens(event) != opens(highest)).count() == 0 {
-                return opens(highest);
+            let step = |event: &Event| if event.edge == Edge::Introduced { 1 } else { -1 };
+            let balance: i64 = ties.map(step).sum();
+            if balance != 0 {
+                return balance > 0;
             }
         }
         false

@@ -1,0 +1,6 @@
+//! Stand-ins for outside services, on loopback. Only tests depend on this crate.
+
+#![expect(clippy::unwrap_used, reason = "a fake that fails should fail its test")]
+
+pub mod http;
+pub mod osv;
