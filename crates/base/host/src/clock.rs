@@ -12,3 +12,20 @@ pub fn now() -> Timestamp {
 pub fn today() -> Date {
     TimeZone::UTC.to_datetime(now()).date()
 }
+
+/// A date as TOML writes it, `2027-03-01`, or the same in quotes.
+#[derive(Clone, Copy, Debug, serde::Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct TomlDate(pub Date);
+
+impl TryFrom<toml::Value> for TomlDate {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        let text = value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned);
+        let date = text.parse().map(Self);
+        date.map_err(|_| format!("{value} is not a date, such as 2027-03-01"))
+    }
+}

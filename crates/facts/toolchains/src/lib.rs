@@ -1,1 +1,32 @@
-//! How each package manager fetches, installs and tests.
+//! How each package manager fetches, installs and tests a project.
+//!
+//! Work on a project has two phases. *Fetch* has the network and the user's registry
+//! credentials, and runs no code of the project or its dependencies. *Install* and the checks
+//! run such code, and have neither. [`Site`] keeps the two apart.
+
+mod cargo;
+mod check;
+mod environment;
+mod go;
+mod halt;
+mod manager;
+mod node;
+mod python;
+pub mod results;
+mod site;
+
+pub use check::Check;
+pub use environment::{Environment, Tool, tools};
+pub use halt::{Halt, Obstacle};
+pub use manager::{Installer, Manager, Project, Setting, Side};
+pub use site::{Conditions, Output, Site, Step};
+
+/// A regular expression that is compiled on first use.
+macro_rules! pattern {
+    ($text:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("a valid pattern"));
+        &*PATTERN
+    }};
+}
+use pattern;

@@ -1,1 +1,166 @@
 //! Runs the stages on an update and reaches its verdict.
+
+mod doctor;
+mod error;
+mod init;
+mod policy;
+mod snippets;
+mod stage;
+mod update;
+mod waiver;
+
+use std::io;
+use std::path::Path;
+
+use bumpgate_core::{Assessment, Effect, Files, Progress, Report, Status, Subject, counted};
+use bumpgate_host::{Home, Network, clock};
+pub use bumpgate_verify::Options as VerifyOptions;
+use bumpgate_verify::Verify;
+pub use doctor::{Diagnosis, Health, doctor};
+pub use error::Error;
+pub use init::{Initialised, init};
+pub use stage::Stage;
+
+use crate::policy::{POLICY_FILE, Policy};
+use crate::update::Update;
+
+/// Which update to look at.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    pub directory: &'a Path,
+    /// The target branch. `None` is the default branch.
+    pub base: Option<&'a str>,
+    /// `None` is `HEAD`.
+    pub head: Option<&'a str>,
+    pub network: Network,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options<'a> {
+    /// Empty for every stage.
+    pub only: &'a [Stage],
+    pub verify: VerifyOptions,
+}
+
+/// What an update changes, and what its files alone give away.
+pub fn diff(request: Request) -> Result<Report, Error> {
+    let update = Update::read(request)?;
+    let mut assessment = update.assess_files(&Policy::default())?;
+    snippets::fill(&mut assessment, &update.head);
+    Ok(update.report(Subject::Diff, assessment))
+}
+
+pub fn check(
+    request: Request,
+    options: Options,
+    home: &Home,
+    progress: &dyn Progress,
+) -> Result<Report, Error> {
+    progress.step("reading what changed");
+    let update = Update::read(request)?;
+    if update.changed.is_empty() {
+        return Err(update.nothing_to_check());
+    }
+    let policy = Policy::read(update.tip(), &update.comparison.target)?;
+    let today = clock::today();
+    let runs = |stage| options.only.is_empty() || options.only.contains(&stage);
+
+    let mut assessment = update.assess_files(&policy)?;
+    assessment.merge(policy.protected_paths(&update.changed));
+    let mut security = Assessment::default();
+    if runs(Stage::Advisories) {
+        progress.step("looking up advisories");
+        security.merge(bumpgate_exposure::assess(
+            &update.diff,
+            home,
+            request.network,
+        ));
+    }
+    let is_unsafe_to_run = security.findings.iter().any(|finding| {
+        finding.effect == Effect::Block
+            && !policy
+                .waive
+                .iter()
+                .any(|waiver| waiver.lifts(finding, today))
+    });
+    assessment.merge(security);
+
+    if runs(Stage::Verify) && is_unsafe_to_run {
+        let reason = "the update is blocked on security, so none of its code was run";
+        assessment.cover(
+            Stage::Verify.name(),
+            "the project's checks",
+            Status::unavailable(reason),
+        );
+    } else if runs(Stage::Verify) {
+        assessment.merge(verified(&Verify {
+            diff: &update.diff,
+            tip: update.tip(),
+            base: &update.base,
+            head: &update.head,
+            checkout: update.repository.root(),
+            checks: policy.checks.as_ref(),
+            sandbox: &policy.sandbox,
+            options: options.verify,
+            home,
+            network: request.network,
+            today,
+            progress,
+        })?);
+    }
+
+    waiver::apply(&policy.waive, today, &mut assessment);
+    stage::cover_skipped(runs, &mut assessment);
+    cover_working_tree(&update, request, &mut assessment);
+    snippets::fill(&mut assessment, &update.head);
+    Ok(update.report(Subject::Check, assessment))
+}
+
+fn verified(verify: &Verify) -> Result<Assessment, Error> {
+    match bumpgate_verify::assess(verify) {
+        Ok(assessment) => Ok(assessment),
+        Err(error)
+            if error.kind() == io::ErrorKind::Interrupted
+                || bumpgate_host::interrupt::check().is_err() =>
+        {
+            Err(Error::Interrupted)
+        }
+        Err(error) => {
+            let next_step =
+                "see that TMPDIR and BUMPGATE_HOME can be written and have space, then run again";
+            let mut assessment = Assessment::default();
+            assessment.cover(
+                Stage::Verify.name(),
+                "the project's checks",
+                Status::gap(error.to_string(), next_step),
+            );
+            Ok(assessment)
+        }
+    }
+}
+
+/// Says so where the user may believe that files on their disk took part.
+fn cover_working_tree(update: &Update, request: Request, assessment: &mut Assessment) {
+    let on_disk = std::fs::read(update.repository.root().join(POLICY_FILE)).ok();
+    let in_force = update.tip().read(&policy::path()).ok().flatten();
+    if on_disk.is_some() && on_disk != in_force {
+        let reason = format!(
+            "the one in the working tree counts once it is committed to {}",
+            update.comparison.target
+        );
+        assessment.cover("policy", POLICY_FILE, Status::not_applicable(reason));
+    }
+    let uncommitted = if request.head.is_none() {
+        update.repository.uncommitted()
+    } else {
+        Vec::new()
+    };
+    if !uncommitted.is_empty() {
+        let subject = counted(uncommitted.len(), "edited file");
+        assessment.cover(
+            "checkout",
+            subject,
+            Status::not_applicable("only what is committed is checked"),
+        );
+    }
+}

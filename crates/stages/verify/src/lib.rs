@@ -1,1 +1,136 @@
-//! Runs a project's own checks on both sides of an update and compares them.
+//! Runs a project's own checks on the head and, when they fail, on the base as a control.
+//!
+//! [`plan`] decides what to run, [`run`] runs it on one side, and [`judge`] compares two runs
+//! without touching the machine.
+
+mod cache;
+mod comparison;
+mod judge;
+mod plan;
+mod policy;
+mod record;
+mod run;
+mod unexercised;
+
+use std::io;
+use std::path::Path;
+
+use bumpgate_core::{Assessment, Effect, Finding, Progress, Rule, Status};
+use bumpgate_host::git::Snapshot;
+use bumpgate_host::sandbox::Sandbox;
+use bumpgate_host::{Home, Network};
+use bumpgate_lockfiles::Diff;
+use bumpgate_toolchains::Conditions;
+use jiff::civil::Date;
+pub use plan::projects;
+pub use policy::{Checks, SandboxPolicy};
+
+use crate::run::{Revision, Runner};
+
+const STAGE: &str = "verify";
+
+pub struct Verify<'a> {
+    pub diff: &'a Diff,
+    pub tip: &'a Snapshot,
+    pub base: &'a Snapshot,
+    pub head: &'a Snapshot,
+    /// The user's own checkout, which checks must not see.
+    pub checkout: &'a Path,
+    /// `None` leaves the checks to detection.
+    pub checks: Option<&'a Checks>,
+    pub sandbox: &'a SandboxPolicy,
+    pub options: Options,
+    pub home: &'a Home,
+    pub network: Network,
+    pub today: Date,
+    pub progress: &'a dyn Progress,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub no_sandbox: bool,
+    /// Run again what has a recorded result.
+    pub no_cache: bool,
+}
+
+/// The error is bumpgate's own trouble with the machine, or Ctrl-C.
+pub fn assess(verify: &Verify) -> io::Result<Assessment> {
+    let mut assessment = Assessment::default();
+    let jobs = plan::jobs(verify, &mut assessment);
+    if jobs.is_empty() {
+        return Ok(assessment);
+    }
+    let Some(sandbox) = sandbox(verify.options, &mut assessment) else {
+        return Ok(assessment);
+    };
+    let read = verify.sandbox.readable();
+    let conditions = Conditions {
+        sandbox: &sandbox,
+        home: verify.home,
+        network: verify.network,
+        downloads: &verify.sandbox.downloads,
+        read: &read,
+        checkout: verify.checkout,
+    };
+    for job in &jobs {
+        let runner = Runner {
+            verify,
+            conditions,
+            job,
+        };
+        let head = runner.run(Revision::Head)?;
+        let base = if judge::needs_control(job, &head) {
+            Some(runner.run(Revision::Base)?)
+        } else {
+            runner.recorded(Revision::Base)
+        };
+        assessment.merge(judge::judge(job, verify.head, &head, base.as_ref()));
+    }
+    Ok(assessment)
+}
+
+fn sandbox(options: Options, assessment: &mut Assessment) -> Option<Sandbox> {
+    const INSTALL: &str = "install bubblewrap, for example with `apt install bubblewrap`";
+    let found = if options.no_sandbox {
+        Ok(Sandbox::Unconfined)
+    } else {
+        Sandbox::detect()
+    };
+    let sandbox = match found {
+        Ok(sandbox) => sandbox,
+        Err(reason) => {
+            let reason = format!("there is no sandbox to run the checks in: {reason}");
+            let next_step =
+                format!("{INSTALL}, or pass --no-sandbox on a machine with nothing to lose");
+            assessment.cover(STAGE, "sandbox", Status::gap(reason, next_step));
+            return None;
+        }
+    };
+    let (status, weakness) = match sandbox {
+        Sandbox::Bubblewrap(_) => (Status::RAN, None),
+        Sandbox::Landlock => (
+            Status::RAN,
+            Some((
+                "checks ran in the weaker sandbox, Landlock and seccomp, which has no loopback",
+                INSTALL,
+            )),
+        ),
+        Sandbox::Unconfined => (
+            Status::unavailable("--no-sandbox was given"),
+            Some((
+                "checks ran with no sandbox, as --no-sandbox asked",
+                "leave out --no-sandbox",
+            )),
+        ),
+    };
+    assessment.cover("sandbox", sandbox.name(), status);
+    if let Some((message, next_step)) = weakness {
+        assessment.find(Finding::new(
+            Rule::WeakSandbox,
+            Effect::Note,
+            message,
+            next_step,
+        ));
+    }
+    Some(sandbox)
+}

@@ -1,0 +1,83 @@
+//! The options that every command takes, and how results are printed.
+
+use std::env;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use bumpgate_core::Report;
+use bumpgate_host::Network;
+use clap::ValueEnum;
+
+use crate::failure::Failure;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Context {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    directory: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t, global = true)]
+    pub(crate) format: Format,
+    /// Make no connection; `BUMPGATE_NETWORK=registries` allows package registries alone
+    #[arg(long, global = true)]
+    offline: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+}
+
+impl Context {
+    pub(crate) fn directory(&self) -> &Path {
+        self.directory.as_deref().unwrap_or(Path::new("."))
+    }
+
+    pub(crate) fn network(&self) -> Result<Network, Failure> {
+        match env::var_os("BUMPGATE_NETWORK")
+            .unwrap_or_default()
+            .to_string_lossy()
+            .as_ref()
+        {
+            _ if self.offline => Ok(Network::Offline),
+            "" | "open" => Ok(Network::Open),
+            "registries" => Ok(Network::Registries),
+            "offline" => Ok(Network::Offline),
+            other => Err(Failure::new(
+                format!("BUMPGATE_NETWORK is `{other}`"),
+                "set it to `open`, `registries` or `offline`".to_owned(),
+            )),
+        }
+    }
+
+    /// Prints a report and returns its exit code.
+    pub(crate) fn report(&self, report: &Report) -> Result<u8, Failure> {
+        print(&match self.format {
+            Format::Text => bumpgate_report::text(report),
+            Format::Json => bumpgate_report::json(report),
+            Format::Markdown => bumpgate_report::markdown(report),
+        })?;
+        Ok(report.exit_code())
+    }
+
+    /// Prints a result that is not a report.
+    pub(crate) fn result(&self, text: &str, json: &serde_json::Value) -> io::Result<()> {
+        match self.format {
+            Format::Json => print(&format!("{json:#}\n")),
+            _ => print(text),
+        }
+    }
+}
+
+/// Colours are dropped unless stdout is a terminal and `NO_COLOR` is unset.
+fn print(text: &str) -> io::Result<()> {
+    match anstream::stdout().write_all(text.as_bytes()) {
+        // The reader, such as `head`, has what it wanted. The exit code is still the verdict's.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}

@@ -1,0 +1,200 @@
+//! For a pull request's comment or a CI job's summary.
+
+use bumpgate_core::{Coverage, Finding, Location, Report, counted};
+
+use crate::outline::{Hold, Outline, chain, movement, role, short_commit};
+use crate::text::printable;
+
+/// A forge refuses a comment above 65,536 characters.
+const MAX_HOLDS: usize = 15;
+const MAX_ROWS: usize = 60;
+
+pub fn markdown(report: &Report) -> String {
+    let outline = Outline::of(report);
+    let verdict = report
+        .verdict()
+        .map(|it| format!("{}: ", it.as_str()))
+        .unwrap_or_default();
+    let mut blocks = vec![format!("## {verdict}{}", inline(&outline.headline))];
+    blocks.extend(outline.holds.iter().take(MAX_HOLDS).flat_map(hold));
+    blocks.extend(more(outline.holds.len(), MAX_HOLDS));
+
+    if let Some(revisions) = report.revisions().filter(|_| !report.changes.is_empty()) {
+        let (base, head) = (short_commit(&revisions.base), short_commit(&revisions.head));
+        blocks.push(format!(
+            "### Changes against {} ({base}..{head})",
+            inline(&revisions.target)
+        ));
+        let rows = report.changes.iter().map(|it| {
+            [
+                it.package.name.to_string(),
+                movement(&it.movement),
+                role(it),
+                it.file.to_string(),
+            ]
+        });
+        blocks.extend(table(["package", "change", "role", "file"], rows));
+    }
+    if !outline.notes.is_empty() {
+        let lines = outline.notes.iter().flat_map(|notes| {
+            let folded = (notes.folded > 0)
+                .then(|| format!("- and {} more of `{}`", notes.folded, notes.rule));
+            let shown = notes
+                .shown
+                .iter()
+                .map(|note| format!("- {} (`{}`)", inline(&note.message), note.rule));
+            shown.chain(folded)
+        });
+        blocks.extend(["### Notes".to_owned(), lines.collect::<Vec<_>>().join("\n")]);
+    }
+    if !outline.not_checked.is_empty() {
+        blocks.push("### Not checked".to_owned());
+        blocks.extend(coverage(&outline.not_checked));
+    }
+    if !outline.checked.is_empty() {
+        blocks.push(format!(
+            "<details><summary>{} ran</summary>",
+            counted(outline.checked.len(), "check")
+        ));
+        blocks.extend(coverage(&outline.checked));
+        blocks.push("</details>".to_owned());
+    }
+    blocks.join("\n\n") + "\n"
+}
+
+fn hold(hold: &Hold) -> Vec<String> {
+    let (source, message, next_step, detailed) = match hold {
+        Hold::Finding(finding) => (
+            finding.rule.id(),
+            finding.message.clone(),
+            &*finding.next_step,
+            Some(*finding),
+        ),
+        Hold::Gap {
+            coverage,
+            reason,
+            next_step,
+            printed,
+        } => (
+            coverage.check,
+            format!("{}: {reason}", coverage.subject),
+            *next_step,
+            *printed,
+        ),
+    };
+    let (verdict, message, next_step) =
+        (hold.verdict().as_str(), inline(&message), inline(next_step));
+    let mut blocks = vec![
+        format!("**{verdict}** `{source}`: {message}"),
+        format!("Next: {next_step}"),
+    ];
+    blocks.extend(detailed.map(details).unwrap_or_default());
+    blocks
+}
+
+fn details(finding: &Finding) -> Vec<String> {
+    let via = finding
+        .package
+        .iter()
+        .filter(|it| !it.via.is_empty())
+        .map(|it| format!("via {}", chain(&it.via)));
+    let quoting = |place: String, source: Option<&String>| match source {
+        Some(source) => format!("{place}\n    {}", printable(source.trim())),
+        None => place,
+    };
+    let places = finding
+        .locations
+        .iter()
+        .map(|it| quoting(printable(&it.to_string()), it.source.as_ref()));
+    let evidence = finding.evidence.iter().map(|it| {
+        let place = Location::new(it.file.clone(), it.line);
+        quoting(
+            printable(&format!("{place} in the package: {}", it.label)),
+            it.quote.as_ref(),
+        )
+    });
+    let places: Vec<_> = via
+        .map(|it| printable(&it))
+        .chain(places)
+        .chain(evidence)
+        .take(10)
+        .collect();
+    let printed: Vec<_> = finding
+        .excerpt
+        .iter()
+        .flat_map(|it| it.text.lines())
+        .map(printable)
+        .collect();
+    [places, printed]
+        .iter()
+        .filter(|lines| !lines.is_empty())
+        .map(|lines| fenced(&lines.join("\n")))
+        .collect()
+}
+
+fn coverage(entries: &[&Coverage]) -> Vec<String> {
+    let row = |it: &&Coverage| {
+        [
+            it.check.to_owned(),
+            it.subject.clone(),
+            it.status.reason().unwrap_or_default().to_owned(),
+        ]
+    };
+    table(["check", "subject", "detail"], entries.iter().map(row))
+}
+
+fn table<const N: usize>(
+    header: [&str; N],
+    rows: impl ExactSizeIterator<Item = [String; N]>,
+) -> Vec<String> {
+    let rest = more(rows.len(), MAX_ROWS);
+    let rows = rows
+        .take(MAX_ROWS)
+        .map(|row| row.map(|cell| inline(&cell)).join(" | "));
+    let lines = [header.join(" | "), ["---"; N].join(" | ")]
+        .into_iter()
+        .chain(rows);
+    let table: Vec<_> = lines.map(|line| format!("| {line} |")).collect();
+    std::iter::once(table.join("\n")).chain(rest).collect()
+}
+
+fn more(total: usize, shown: usize) -> Option<String> {
+    (total > shown).then(|| format!("And {} more; `--format json` lists them.", total - shown))
+}
+
+/// A fence that nothing inside can close.
+fn fenced(text: &str) -> String {
+    let longest = text
+        .split(|letter| letter != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}text\n{text}\n{fence}")
+}
+
+/// Text that makes no markup, link or mention. Only its pairs of backticks keep their meaning.
+fn inline(text: &str) -> String {
+    // A word joiner is invisible, and stops a forge from seeing a mention, an issue or an address.
+    const JOINER: &str = "&#8288;";
+    let text = printable(text);
+    let is_paired = text.matches('`').count().is_multiple_of(2);
+    let mut in_code = false;
+    let mut escaped = String::with_capacity(text.len());
+    for (position, letter) in text.char_indices() {
+        match letter {
+            '`' if is_paired => {
+                in_code = !in_code;
+                escaped.push_str(if in_code { "<code>" } else { "</code>" });
+            }
+            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '$' | '!' => {
+                escaped.extend(['\\', letter]);
+            }
+            '@' | '#' => escaped.extend([&letter.to_string(), JOINER]),
+            '/' if text[..position].ends_with(':') => escaped.extend([JOINER, "/"]),
+            '.' if text[..position].ends_with("www") => escaped.extend([JOINER, "."]),
+            _ => escaped.push(letter),
+        }
+    }
+    escaped
+}

@@ -1,0 +1,207 @@
+//! What a person is told, and in which order. The terminal and Markdown share it.
+
+use std::cmp::Reverse;
+
+use bumpgate_core::{
+    Change, Coverage, Effect, Finding, Movement, PackageName, Report, Rule, Status, Subject,
+    Verdict, counted,
+};
+
+/// More notes of one rule than this are folded, since a backlog can run to hundreds.
+const MAX_NOTES_OF_A_RULE: usize = 5;
+
+pub(crate) struct Outline<'a> {
+    pub(crate) headline: String,
+    /// What decides the verdict, gravest first.
+    pub(crate) holds: Vec<Hold<'a>>,
+    pub(crate) notes: Vec<Notes<'a>>,
+    pub(crate) checked: Vec<&'a Coverage>,
+    pub(crate) not_checked: Vec<&'a Coverage>,
+}
+
+pub(crate) enum Hold<'a> {
+    Finding(&'a Finding),
+    /// `printed` is the note that carries the output of the check that could not be judged.
+    Gap {
+        coverage: &'a Coverage,
+        reason: &'a str,
+        next_step: &'a str,
+        printed: Option<&'a Finding>,
+    },
+}
+
+impl Hold<'_> {
+    pub(crate) fn verdict(&self) -> Verdict {
+        match self {
+            Self::Finding(finding) => finding.effect.into(),
+            Self::Gap { .. } => Verdict::Inconclusive,
+        }
+    }
+}
+
+/// The notes of one rule.
+pub(crate) struct Notes<'a> {
+    pub(crate) rule: Rule,
+    pub(crate) shown: Vec<&'a Finding>,
+    pub(crate) folded: usize,
+}
+
+impl<'a> Outline<'a> {
+    pub(crate) fn of(report: &'a Report) -> Self {
+        let assessment = &report.assessment;
+        let (mut notes, holding): (Vec<_>, Vec<_>) = assessment
+            .findings
+            .iter()
+            .partition(|it| it.effect == Effect::Note);
+        let mut holds: Vec<_> = holding.into_iter().map(Hold::Finding).collect();
+        for coverage in &assessment.coverage {
+            if let Status::Gap { reason, next_step } = &coverage.status {
+                let explains =
+                    |note: &&Finding| note.excerpt.is_some() && note.next_step == *next_step;
+                let printed = notes
+                    .iter()
+                    .position(explains)
+                    .map(|index| notes.remove(index));
+                holds.push(Hold::Gap {
+                    coverage,
+                    reason,
+                    next_step,
+                    printed,
+                });
+            }
+        }
+        holds.sort_by_key(|hold| Reverse(hold.verdict()));
+        notes.sort_by_key(|note| note.rule);
+        let notes = notes
+            .chunk_by(|left, right| left.rule == right.rule)
+            .map(|same| {
+                let shown = if same.len() > MAX_NOTES_OF_A_RULE {
+                    &same[..MAX_NOTES_OF_A_RULE - 2]
+                } else {
+                    same
+                };
+                Notes {
+                    rule: same[0].rule,
+                    shown: shown.to_vec(),
+                    folded: same.len() - shown.len(),
+                }
+            });
+        let (checked, not_checked) = assessment
+            .coverage
+            .iter()
+            .partition(|it| matches!(it.status, Status::Ran { .. }));
+        Self {
+            headline: headline(report),
+            holds,
+            notes: notes.collect(),
+            checked,
+            not_checked,
+        }
+    }
+}
+
+fn headline(report: &Report) -> String {
+    let direct: Vec<_> = report
+        .changes
+        .iter()
+        .filter(|change| change.direct)
+        .collect();
+    let named = if direct.is_empty() {
+        report.changes.iter().collect()
+    } else {
+        direct
+    };
+    let is_one = named
+        .iter()
+        .all(|it| (&it.package, &it.movement) == (&named[0].package, &named[0].movement));
+    let update = match named.first() {
+        Some(only) if is_one => format!("{} {}", only.package.name, movement(&only.movement)),
+        Some(_) => format!(
+            "this update of {}",
+            counted(report.changes.len(), "package")
+        ),
+        None => "this change".to_owned(),
+    };
+    match (&report.subject, report.assessment.verdict()) {
+        (Subject::Diff(_), _) => counted(report.changes.len(), "dependency change"),
+        (Subject::Scan { path }, Verdict::Pass) => format!("no advisory affects {path}"),
+        (Subject::Scan { path }, Verdict::Inconclusive) => {
+            format!("{path} could not be scanned in full")
+        }
+        (Subject::Scan { path }, _) => format!("advisories affect {path}"),
+        (Subject::Check(_), Verdict::Pass) => format!("nothing holds {update}"),
+        (Subject::Check(_), Verdict::Wait) => format!("{update} is too new to merge yet"),
+        (Subject::Check(_), Verdict::Review) => format!("{update} needs a person's decision"),
+        (Subject::Check(_), Verdict::Inconclusive) => format!("{update} could not be judged"),
+        (Subject::Check(_), Verdict::Block) => format!("do not merge {update}"),
+    }
+}
+
+pub(crate) fn movement(movement: &Movement) -> String {
+    // A commit or a digest is known by its start.
+    let short = |version: &str| {
+        let digits = version
+            .rsplit(|letter: char| !letter.is_ascii_hexdigit())
+            .next()
+            .unwrap_or_default();
+        version[..version.len()
+            - if digits.len() >= 40 {
+                digits.len() - 12
+            } else {
+                0
+            }]
+            .to_owned()
+    };
+    match movement {
+        Movement::Added { to } => format!("{} (added)", short(to)),
+        Movement::Removed { from } => format!("{} (removed)", short(from)),
+        Movement::Upgraded { from, to } => format!("{} → {}", short(from), short(to)),
+        Movement::Replaced { from, to } if from == to => format!("{} (replaced)", short(to)),
+        Movement::Downgraded { from, to }
+        | Movement::Replaced { from, to }
+        | Movement::Constraint { from, to } => {
+            format!("{} → {} ({})", short(from), short(to), movement.kind())
+        }
+    }
+}
+
+/// Why the project has this package.
+pub(crate) fn role(change: &Change) -> String {
+    let origin = match change.via.as_slice() {
+        _ if change.direct => "direct".to_owned(),
+        [] => "indirect".to_owned(),
+        via => format!("via {}", chain(via)),
+    };
+    if change.dev {
+        format!("dev, {origin}")
+    } else {
+        origin
+    }
+}
+
+pub(crate) fn chain(via: &[PackageName]) -> String {
+    match via {
+        [first, _, _, .., last] => format!("{first} > … > {last}"),
+        _ => via
+            .iter()
+            .map(PackageName::as_str)
+            .collect::<Vec<_>>()
+            .join(" > "),
+    }
+}
+
+/// The changes of each file, in the order that the files first appear.
+pub(crate) fn by_file(changes: &[Change]) -> Vec<Vec<&Change>> {
+    let mut files: Vec<Vec<&Change>> = Vec::new();
+    for change in changes {
+        match files.iter_mut().find(|file| file[0].file == change.file) {
+            Some(file) => file.push(change),
+            None => files.push(vec![change]),
+        }
+    }
+    files
+}
+
+pub(crate) fn short_commit(commit: &str) -> &str {
+    commit.get(..8).unwrap_or(commit)
+}

@@ -1,0 +1,268 @@
+//! For a terminal. The caller strips the colours where they are not wanted.
+
+use std::fmt::{Display, Write};
+
+use anstyle::{AnsiColor, Style};
+use bumpgate_core::{Coverage, Finding, Location, Report, Subject, Verdict};
+
+use crate::outline::{Hold, Notes, Outline, by_file, chain, movement, role, short_commit};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const GUTTER: Style = AnsiColor::Blue.on_default().bold();
+/// `check` lists this many indirect changes of a file; `diff` lists them all.
+const MAX_INDIRECT: usize = 12;
+const MAX_SNIPPETS: usize = 5;
+const MAX_COLUMN: usize = 44;
+
+pub fn text(report: &Report) -> String {
+    let outline = Outline::of(report);
+    let mut page = Page::default();
+    let headline = paint(BOLD, &outline.headline);
+    match report.verdict() {
+        Some(verdict) => page.line(format!(
+            "{} {headline}",
+            paint(colour(verdict).invert(), format!(" {} ", verdict.as_str()))
+        )),
+        None => page.line(headline),
+    }
+    for hold in &outline.holds {
+        page.hold(hold);
+    }
+    page.changes(report);
+    if !outline.notes.is_empty() {
+        page.heading("Notes", "");
+        outline.notes.iter().for_each(|notes| page.notes(notes));
+    }
+    if !matches!(report.subject, Subject::Diff(_)) {
+        page.coverage("Checked", &outline.checked);
+    }
+    page.coverage("Not checked", &outline.not_checked);
+    page.0
+}
+
+/// Outside text, with nothing left in it that could move the cursor, reorder text or forge a line.
+pub fn printable(text: &str) -> String {
+    let is_hidden = |letter: char| {
+        letter.is_control()
+            || matches!(letter, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+    };
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match letter {
+            '\t' => shown.push_str("    "),
+            '\n' => shown.push(' '),
+            _ if is_hidden(letter) => shown.extend(letter.escape_unicode()),
+            _ => shown.push(letter),
+        }
+    }
+    shown
+}
+
+fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{}{style:#}", printable(&text.to_string()))
+}
+
+fn colour(verdict: Verdict) -> Style {
+    let colour = match verdict {
+        Verdict::Pass => AnsiColor::Green,
+        Verdict::Wait => AnsiColor::Cyan,
+        Verdict::Review => AnsiColor::Yellow,
+        Verdict::Inconclusive => AnsiColor::Magenta,
+        Verdict::Block => AnsiColor::Red,
+    };
+    colour.on_default().bold()
+}
+
+#[derive(Default)]
+struct Page(String);
+
+impl Page {
+    fn line(&mut self, line: impl Display) {
+        let _ = writeln!(self.0, "{line}");
+    }
+
+    fn heading(&mut self, title: &str, remark: &str) {
+        self.line(format!("\n{}{}", paint(BOLD, title), paint(DIM, remark)));
+    }
+
+    fn hold(&mut self, hold: &Hold) {
+        let (source, message, next_step, detailed) = match hold {
+            Hold::Finding(finding) => (
+                finding.rule.id(),
+                finding.message.clone(),
+                &*finding.next_step,
+                Some(*finding),
+            ),
+            Hold::Gap {
+                coverage,
+                reason,
+                next_step,
+                printed,
+            } => {
+                let subject = &coverage.subject;
+                let message = if reason.starts_with(subject) {
+                    (*reason).to_owned()
+                } else {
+                    format!("{subject}: {reason}")
+                };
+                (coverage.check, message, *next_step, *printed)
+            }
+        };
+        let label = paint(
+            colour(hold.verdict()),
+            format!("{}[{source}]", hold.verdict().as_str()),
+        );
+        self.line(format!("\n{label}{}", paint(BOLD, format!(": {message}"))));
+        self.line(format!(
+            "  {} {}",
+            paint(GUTTER, "next:"),
+            printable(next_step)
+        ));
+        if let Some(finding) = detailed {
+            self.details(finding);
+        }
+    }
+
+    fn details(&mut self, finding: &Finding) {
+        if let Some(package) = finding.package.as_ref().filter(|it| !it.via.is_empty()) {
+            self.line(format!(
+                "  {} {}",
+                paint(GUTTER, " via:"),
+                printable(&chain(&package.via))
+            ));
+        }
+        for (number, location) in finding.locations.iter().enumerate() {
+            self.snippet(location, number < MAX_SNIPPETS);
+        }
+        for evidence in finding.evidence.iter().take(MAX_SNIPPETS) {
+            let place = Location::new(evidence.file.clone(), evidence.line);
+            let place = printable(&format!("{place} in the package: {}", evidence.label));
+            self.line(format!("    {} {place}", paint(GUTTER, "-->")));
+            if let Some(quote) = &evidence.quote {
+                self.quoted(evidence.line, quote);
+            }
+        }
+        if let Some(excerpt) = &finding.excerpt {
+            self.line(format!(
+                "  {} {}",
+                paint(GUTTER, " log:"),
+                paint(DIM, excerpt.log.display())
+            ));
+            excerpt
+                .text
+                .lines()
+                .for_each(|line| self.quoted(None, line));
+        }
+    }
+
+    fn snippet(&mut self, location: &Location, with_source: bool) {
+        self.line(format!(
+            "    {} {}",
+            paint(GUTTER, "-->"),
+            printable(&location.to_string())
+        ));
+        if let Some(source) = location.source.as_ref().filter(|_| with_source) {
+            self.quoted(location.line, source);
+        }
+    }
+
+    fn quoted(&mut self, number: Option<u32>, line: &str) {
+        let number = number.map(|number| number.to_string()).unwrap_or_default();
+        self.line(format!(
+            "{} {}",
+            paint(GUTTER, format!("{number:>5} |")),
+            printable(line)
+        ));
+    }
+
+    fn changes(&mut self, report: &Report) {
+        let Some(revisions) = report.revisions().filter(|_| !report.changes.is_empty()) else {
+            return;
+        };
+        let (base, head) = (short_commit(&revisions.base), short_commit(&revisions.head));
+        self.heading(
+            "Changes",
+            &format!(" against {} ({base}..{head})", revisions.target),
+        );
+        let lists_all = matches!(report.subject, Subject::Diff(_));
+        for changes in by_file(&report.changes) {
+            self.line(format!("  {}", printable(changes[0].file.as_str())));
+            let direct = changes.iter().filter(|change| change.direct).count();
+            let shown = if lists_all {
+                changes.len()
+            } else {
+                changes.len().min(direct + MAX_INDIRECT)
+            };
+            let rows = changes[..shown].iter().map(|it| {
+                [
+                    it.package.name.to_string(),
+                    movement(&it.movement),
+                    role(it),
+                ]
+            });
+            self.table("    ", &rows.collect::<Vec<_>>());
+            if shown < changes.len() {
+                let rest = format!(
+                    "and {} more; `bumpgate diff` lists them",
+                    changes.len() - shown
+                );
+                self.line(format!("    {}", paint(DIM, rest)));
+            }
+        }
+    }
+
+    fn notes(&mut self, notes: &Notes) {
+        for note in &notes.shown {
+            self.line(format!(
+                "  {} {}",
+                printable(&note.message),
+                paint(DIM, format!("[{}]", note.rule))
+            ));
+        }
+        if notes.folded > 0 {
+            let rest = format!(
+                "and {} more of {}; --format json lists them",
+                notes.folded, notes.rule
+            );
+            self.line(format!("  {}", paint(DIM, rest)));
+        }
+    }
+
+    fn coverage(&mut self, title: &str, entries: &[&Coverage]) {
+        if !entries.is_empty() {
+            self.heading(title, "");
+            let row = |it: &&Coverage| {
+                let reason = if it.status.is_gap() {
+                    Some("see above")
+                } else {
+                    it.status.reason()
+                };
+                [
+                    it.check.to_owned(),
+                    it.subject.clone(),
+                    reason.unwrap_or_default().to_owned(),
+                ]
+            };
+            self.table("  ", &entries.iter().map(row).collect::<Vec<_>>());
+        }
+    }
+
+    fn table(&mut self, indent: &str, rows: &[[String; 3]]) {
+        let width = |column: usize| {
+            let widths = rows.iter().map(|row| row[column].chars().count());
+            widths
+                .filter(|&width| width <= MAX_COLUMN)
+                .max()
+                .unwrap_or(0)
+        };
+        let (first, second) = (width(0), width(1));
+        for [name, subject, remark] in rows {
+            let start = printable(&format!("{name:first$}  {subject:second$}"));
+            match remark.as_str() {
+                "" => self.line(format!("{indent}{}", start.trim_end())),
+                remark => self.line(format!("{indent}{start}  {}", paint(DIM, remark))),
+            }
+        }
+    }
+}

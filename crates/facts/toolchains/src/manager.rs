@@ -1,0 +1,151 @@
+use std::fmt;
+
+use bumpgate_core::{Files, PackageName, RepoPath};
+use bumpgate_lockfiles::{Lockfile, read_text};
+
+use crate::{
+    Check, Environment, Halt, Obstacle, Output, Site, Tool, cargo, go, node, python, tools,
+};
+
+/// Every package manager that bumpgate can install with.
+static MANAGERS: &[&dyn Manager] = &[
+    &node::Npm,
+    &python::Uv,
+    &python::Requirements,
+    &cargo::Cargo,
+    &go::Go,
+];
+
+/// What bumpgate knows of a package manager without looking at the machine.
+pub trait Manager: Sync + fmt::Debug {
+    /// The names of the lockfile formats that it installs.
+    fn formats(&self) -> &'static [&'static str];
+
+    /// Where the project that this file locks has its root.
+    fn directory(&self, _files: &dyn Files, lockfile: &RepoPath) -> RepoPath {
+        lockfile.parent()
+    }
+
+    /// The checks that a project has without any configuration.
+    fn checks(&self, files: &dyn Files, project: &Project) -> Vec<Check>;
+
+    /// What a command comes to, where it only names one of the project's scripts.
+    fn expand(&self, _files: &dyn Files, _check: &Check) -> Option<String> {
+        None
+    }
+
+    /// The files in which a side must take the target branch's word.
+    fn settings(&self, _side: &Side) -> Result<Vec<Setting>, Halt> {
+        Ok(Vec::new())
+    }
+
+    /// Finds the toolchain on this machine.
+    fn installer<'a>(&self, side: Side<'a>) -> Result<Box<dyn Installer + 'a>, Halt>;
+}
+
+/// A package manager with its toolchain, at work on one side of one project.
+pub trait Installer {
+    /// The versions of the tools, for people and for the cache's key.
+    fn toolchain(&self) -> String;
+
+    /// The optional parts that it will install, for the cache's key.
+    fn selection(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Downloads everything, running no code of the project or its dependencies.
+    fn fetch(&mut self, site: &Site) -> Result<(), Halt>;
+
+    /// Runs install scripts and builds, then confirms that the locked versions are installed.
+    fn install(&mut self, site: &Site) -> Result<(), Halt>;
+
+    /// What a check needs in order to use the installation.
+    fn environment(&self, site: &Site) -> Result<Environment, Halt>;
+
+    /// Recognises a failed check that is the machine's fault.
+    fn obstacle(&self, _output: &Output) -> Option<Obstacle> {
+        None
+    }
+}
+
+/// A lockfile that bumpgate can install, and the directory whose checks use it.
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub manager: &'static dyn Manager,
+    pub lockfile: Lockfile,
+    pub directory: RepoPath,
+}
+
+impl Project {
+    /// `None` when no manager installs this format.
+    pub fn of(files: &dyn Files, lockfile: &Lockfile) -> Option<Self> {
+        let installs = |manager: &&&dyn Manager| manager.formats().contains(&lockfile.format.name);
+        let manager = *MANAGERS.iter().find(installs)?;
+        Some(Self {
+            manager,
+            directory: manager.directory(files, &lockfile.path),
+            lockfile: lockfile.clone(),
+        })
+    }
+
+    /// Whether both describe one installation, as a lockfile and its exported copy do.
+    pub fn stands_for(&self, other: &Self) -> bool {
+        let needs_both = |tool: &Tool| tool.serves(self) && tool.serves(other);
+        self.directory == other.directory && tools().iter().any(needs_both)
+    }
+
+    pub fn checks(&self, files: &dyn Files) -> Vec<Check> {
+        self.manager.checks(files, self)
+    }
+}
+
+/// A project as the base or the head has it.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    pub project: &'a Project,
+    pub files: &'a dyn Files,
+    /// The target branch's tip, which settings come from.
+    pub tip: &'a dyn Files,
+    /// The packages that the update changes, which must be among those installed.
+    pub changed: &'a [PackageName],
+    /// The checks that will run.
+    pub checks: &'a [Check],
+}
+
+/// A file of the checkout to overwrite, or with no content to remove.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Setting {
+    pub path: RepoPath,
+    pub content: Option<Vec<u8>>,
+}
+
+impl Side<'_> {
+    /// The target's versions of these files, in the project's directory and those above it.
+    pub(crate) fn settings_named(&self, names: &[&'static str]) -> Result<Vec<Setting>, Halt> {
+        let mut settings = Vec::new();
+        for directory in self.project.directory.ancestors() {
+            for name in names {
+                let path = directory.child(name);
+                let content = self.tip.read(&path)?;
+                // A linked directory would lead the tool to a file that the tree does not list.
+                let behind_link = self.files.contains(&path.parent());
+                if behind_link || self.files.read(&path).ok() != Some(content.clone()) {
+                    settings.push(Setting { path, content });
+                }
+            }
+        }
+        Ok(settings)
+    }
+
+    /// The text of the nearest file with one of these names, from the project upwards.
+    pub(crate) fn nearest(&self, names: &[&'static str]) -> Option<String> {
+        let directories = self.project.directory.ancestors();
+        let mut paths = directories.flat_map(|dir| names.iter().map(move |name| dir.child(name)));
+        paths.find_map(|path| text(self.files, &path))
+    }
+}
+
+/// A file's text, for detection, where an unreadable file says as little as an absent one.
+pub(crate) fn text(files: &dyn Files, path: &RepoPath) -> Option<String> {
+    read_text(files, path).ok().flatten()
+}

@@ -1,0 +1,88 @@
+//! The user's Node.js, and the npm that goes with it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use bumpgate_host::program;
+use serde_json::Value;
+
+use crate::{Environment, Obstacle};
+
+pub(super) struct Node {
+    pub(super) program: PathBuf,
+    version: String,
+    /// npm's package directory and version.
+    npm: Option<(PathBuf, String)>,
+}
+
+impl Node {
+    /// Node is asked where it is, since the program on `PATH` may be a version manager's shim.
+    pub(super) fn locate() -> Result<Self, Obstacle> {
+        let ask = || {
+            let mut node = program::command(program::find("node")?);
+            node.env_remove("NODE_OPTIONS");
+            let answer =
+                program::answer(node.args(["-p", "process.version + ' ' + process.execPath"]));
+            let answer = answer.ok()?;
+            let (version, program) = answer.split_once(' ')?;
+            let program = PathBuf::from(program);
+            let npms = [program::find("npm"), Some(program.with_file_name("npm"))];
+            Some(Self {
+                version: version.to_owned(),
+                npm: npms
+                    .into_iter()
+                    .flatten()
+                    .find_map(|link| npm_package(&link)),
+                program,
+            })
+        };
+        ask().ok_or_else(|| Obstacle::missing_tool("Node.js", "install it, and put node on PATH"))
+    }
+
+    pub(super) fn toolchain(&self) -> String {
+        let npm = self
+            .npm
+            .as_ref()
+            .map(|(_, version)| format!(", npm {version}"));
+        format!("node {}{}", self.version, npm.unwrap_or_default())
+    }
+
+    pub(super) fn prefix(&self) -> &Path {
+        self.program.ancestors().nth(2).unwrap_or(&self.program)
+    }
+
+    /// The script that starts npm.
+    pub(super) fn npm(&self) -> Result<PathBuf, Obstacle> {
+        let missing = || Obstacle::missing_tool("npm", "install it, and put npm on PATH");
+        Ok(self
+            .npm
+            .as_ref()
+            .ok_or_else(missing)?
+            .0
+            .join("bin/npm-cli.js"))
+    }
+
+    pub(super) fn environment(&self) -> Environment {
+        let mut environment = Environment::of_prefix(self.prefix());
+        environment
+            .read
+            .extend(self.npm.as_ref().map(|(package, _)| package.clone()));
+        environment.hide.push(self.prefix().join("etc/npmrc"));
+        ["audit", "fund", "update_notifier"]
+            .iter()
+            .fold(environment, |environment, name| {
+                environment.with(&format!("npm_config_{name}"), "false")
+            })
+    }
+}
+
+/// `npm` is a link to `bin/npm-cli.js` in its package.
+fn npm_package(link: &Path) -> Option<(PathBuf, String)> {
+    let package = link.canonicalize().ok()?.ancestors().nth(2)?.to_owned();
+    let manifest: Value =
+        serde_json::from_slice(&fs::read(package.join("package.json")).ok()?).ok()?;
+    let version = manifest["version"]
+        .as_str()
+        .filter(|_| manifest["name"] == "npm")?;
+    Some((package, version.to_owned()))
+}

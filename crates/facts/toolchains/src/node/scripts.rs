@@ -1,0 +1,90 @@
+//! The scripts of package.json, which every Node.js package manager runs alike.
+
+use bumpgate_core::{Files, RepoPath};
+use serde_json::Value;
+
+use crate::manager::text;
+use crate::{Check, Project, Setting, Side, pattern};
+
+/// In the order that they run.
+const CHECKS: [&str; 4] = ["build", "typecheck", "lint", "test"];
+
+pub(super) fn manifest(files: &dyn Files, path: &RepoPath) -> Option<Value> {
+    serde_json::from_str(&text(files, path)?).ok()
+}
+
+/// The package.json of each workspace member.
+pub(super) fn members(project: &Project) -> impl Iterator<Item = &RepoPath> {
+    let manifests = project.lockfile.manifests.iter();
+    manifests
+        .filter(|path| path.file_name() == "package.json" && path.parent() != project.directory)
+}
+
+fn script(files: &dyn Files, path: &RepoPath, name: &str) -> Option<String> {
+    let manifest = manifest(files, path)?;
+    // `npm init` writes a test script that only fails.
+    let body = manifest["scripts"][name]
+        .as_str()
+        .filter(|body| !body.contains("no test specified"));
+    body.map(str::to_owned)
+}
+
+/// `in_members` gives the command that runs a script in each member that has it.
+pub(super) fn checks(
+    files: &dyn Files,
+    project: &Project,
+    runner: &str,
+    in_members: impl Fn(&str) -> String,
+) -> Vec<Check> {
+    let root = project.directory.child("package.json");
+    let command = |name| {
+        if script(files, &root, name).is_some() {
+            return Some(format!("{runner} run {name}"));
+        }
+        let mut members = members(project);
+        members
+            .any(|member| script(files, member, name).is_some())
+            .then(|| in_members(name))
+    };
+    let check = |name| Some(Check::new(name, command(name)?, &project.directory));
+    CHECKS.into_iter().filter_map(check).collect()
+}
+
+/// The command with each call of a script replaced by that script and its `pre` and `post`.
+pub(super) fn expand(files: &dyn Files, check: &Check) -> Option<String> {
+    const MAX_DEPTH: usize = 4;
+    const MAX_LENGTH: usize = 1 << 16;
+    let manifest = manifest(files, &check.directory.child("package.json"))?;
+    let call = pattern!(r"\b(?:npm|pnpm|yarn|bun) (?:run(?:-script)? )?([\w:.-]+)( --w| -w)?");
+    let mut command = check.command.clone();
+    for _ in 0..MAX_DEPTH {
+        let expanded = call.replace_all(&command, |found: &regex::Captures| {
+            let body = |stage: &str| manifest["scripts"][format!("{stage}{}", &found[1])].as_str();
+            if body("").is_none() || found.get(2).is_some() {
+                return found[0].to_owned();
+            }
+            let stages: Vec<_> = ["pre", "", "post"].into_iter().filter_map(body).collect();
+            stages.join(" && ")
+        });
+        if expanded.len() > MAX_LENGTH {
+            break;
+        }
+        command = expanded.into_owned();
+    }
+    Some(command)
+}
+
+/// Each manifest with the target's scripts, where its own differ: an update cannot edit its gate.
+pub(super) fn from_target(side: &Side) -> impl Iterator<Item = Setting> {
+    let root = side.project.directory.child("package.json");
+    let manifests = std::iter::once(root).chain(members(side.project).cloned());
+    manifests.filter_map(|path| {
+        let trusted = manifest(side.tip, &path)?.get_mut("scripts")?.take();
+        let mut own = manifest(side.files, &path)?;
+        let replaced = own
+            .as_object_mut()?
+            .insert("scripts".to_owned(), trusted.clone());
+        let content = Some(format!("{own:#}\n").into_bytes());
+        (replaced != Some(trusted)).then_some(Setting { path, content })
+    })
+}

@@ -1,0 +1,28 @@
+//! Python projects, installed with uv, or with pip where uv is missing.
+//!
+//! A fetch installs wheels, which runs no code. Whatever must be built, the project itself
+//! included, is built afterwards without the network, from requirements fetched beforehand.
+
+mod build;
+mod interpreter;
+mod layout;
+mod requirements;
+mod uv_lock;
+mod venv;
+mod wheels;
+
+use interpreter::Interpreter;
+pub(crate) use requirements::Requirements;
+pub(crate) use uv_lock::Uv;
+
+use crate::Tool;
+
+pub(crate) const TOOL: Tool = Tool {
+    name: "Python",
+    formats: &["uv", "requirements"],
+    programs: &["python", "python3", "pytest", "pip"],
+    locate: || {
+        let python = Interpreter::locate(&interpreter::Request::default())?;
+        Ok((format!("python {}", python.version), python.environment()))
+    },
+};

@@ -1,0 +1,36 @@
+//! AVA's default reporter.
+
+use super::{Failure, Results, Runner, total};
+use crate::pattern;
+
+pub(super) const RUNNER: Runner = Runner {
+    commands: &["ava"],
+    read,
+};
+
+fn read(output: &str) -> Option<Results> {
+    let passed = total(pattern!(r"(?m)^  (\d+) tests? passed$"), output);
+    let failed = total(
+        pattern!(r"(?m)^  (\d+) (?:tests? failed|uncaught exceptions?|unhandled rejections?)$"),
+        output,
+    );
+    passed.or(failed)?;
+    let failures = pattern!(r"(?m)^  [✘✖] (?:\[fail\]: )?(.*)$")
+        .captures_iter(output)
+        .map(|found| {
+            // The line is the title and then the error's message; the title alone heads the detail.
+            let titles = pattern!(r"(?m)^\n  (\S.*)\n\n").captures_iter(output);
+            let mut titles = titles.filter(|title| found[1].starts_with(&title[1]));
+            match titles.next() {
+                Some(title) => Failure::test(&title[1], output[title.get_match().end()..].lines()),
+                None => Failure::test(&found[1], []),
+            }
+        });
+    Some(Results {
+        passed: passed.unwrap_or(0),
+        failed: failed.unwrap_or(0),
+        failures: failures.collect(),
+        cut_short: output.contains("--fail-fast` is on"),
+        ..Results::default()
+    })
+}

@@ -1,0 +1,54 @@
+//! The errors of compilers, type checkers and linters.
+
+use std::collections::HashSet;
+
+use super::{Failure, condense, sections, shorten};
+use crate::pattern;
+
+/// A name leaves out the line, which an unrelated edit would move.
+pub(super) fn read(output: &str) -> Vec<Failure> {
+    let mut errors = Vec::new();
+    let mut seen = HashSet::new();
+    let mut add = |file: &str, message: &str, detail: &str| {
+        let failure = Failure {
+            name: shorten(&format!(
+                "{}: {}",
+                file.trim_start_matches("./"),
+                message.trim()
+            )),
+            detail: condense(detail.lines()),
+            is_diagnostic: true,
+        };
+        // A file that two targets share is compiled twice.
+        if seen.insert((failure.name.clone(), failure.detail.clone())) {
+            errors.push(failure);
+        }
+    };
+    // rustc and ruff put the place under the message.
+    let placed_below =
+        pattern!(r"(?m)^(?:error(?:\[\w+\])?:|[A-Z]+\d+) (.*)\n *--> (.+?):\d+:\d+\n(?:.+\n)*");
+    for found in placed_below.captures_iter(output) {
+        add(&found[2], &found[1], &found[0]);
+    }
+    // tsc, Go, mypy, javac, gcc and most others put it first.
+    let placed_first = pattern!(
+        r"(?m)^([\w./@\[\]-]+\.\w+)(?:\(\d+,\d+\): error|:\d+:\d+ - error|(?::\d+){1,2}: error:|:\d+:\d+:) (.*)(?:\n[ \t]+\S.*)*"
+    );
+    for found in placed_first.captures_iter(output) {
+        if !found[2].starts_with("warning") && !found[2].starts_with("note") {
+            add(&found[1], &found[2], &found[0]);
+        }
+    }
+    // ESLint lists them under each file.
+    for (file, listed) in sections(pattern!(r"(?m)^([\w./@\[\]-]+\.\w+)$"), output) {
+        for found in pattern!(r"(?m)^ +(\d+:\d+) +error +(.*)$").captures_iter(listed) {
+            let message = found[2].split_whitespace().collect::<Vec<_>>().join(" ");
+            add(
+                &file[1],
+                &message,
+                &format!("{}:{}: {message}", &file[1], &found[1]),
+            );
+        }
+    }
+    errors
+}

@@ -1,0 +1,47 @@
+//! Python's unittest, and Django's runner on top of it.
+
+use super::{Failure, Results, Runner, sections, total};
+use crate::pattern;
+
+pub(super) const RUNNER: Runner = Runner {
+    commands: &["unittest", "manage.py test"],
+    read,
+};
+
+fn read(output: &str) -> Option<Results> {
+    let ran = total(pattern!(r"(?m)^Ran (\d+) tests? in [\d.]+s$"), output)?;
+    let endings: String = pattern!(r"(?m)^(?:OK|FAILED) \(.*\)$")
+        .find_iter(output)
+        .map(|it| it.as_str())
+        .collect();
+    let failed = total(
+        pattern!(r"(?:[(]|, )(?:failures|errors|unexpected successes)=(\d+)"),
+        &endings,
+    )
+    .unwrap_or(0);
+    let skipped = total(pattern!(r"skipped=(\d+)"), &endings).unwrap_or(0);
+    let reports = sections(
+        pattern!(r"(?m)^={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (.*)$"),
+        output,
+    );
+    let failures = reports.iter().map(|(title, body)| {
+        let body = body.split("\nRan ").next().unwrap_or(body);
+        let lines: Vec<_> = body
+            .lines()
+            .filter(|line| !line.starts_with("-----"))
+            .collect();
+        // A traceback ends with its cause.
+        Failure::test(
+            &title[1],
+            lines[lines.len().saturating_sub(super::MAX_DETAIL_LINES)..]
+                .iter()
+                .copied(),
+        )
+    });
+    Some(Results {
+        passed: ran.saturating_sub(failed).saturating_sub(skipped),
+        failed,
+        failures: failures.collect(),
+        ..Results::default()
+    })
+}

@@ -1,0 +1,93 @@
+//! An update as git has it: three commits and the difference between two of them.
+
+use bumpgate_core::{Assessment, RepoPath, Report, Revisions, Subject};
+use bumpgate_host::git::{Comparison, Repository, Snapshot};
+use bumpgate_lockfiles::Diff;
+
+use crate::policy::Policy;
+use crate::{Error, Request};
+
+pub(crate) struct Update {
+    pub(crate) repository: Repository,
+    pub(crate) comparison: Comparison,
+    pub(crate) base: Snapshot,
+    pub(crate) head: Snapshot,
+    /// `None` when the target has not moved since the merge base.
+    tip: Option<Snapshot>,
+    head_name: String,
+    pub(crate) changed: Vec<RepoPath>,
+    pub(crate) diff: Diff,
+}
+
+impl Update {
+    pub(crate) fn read(request: Request) -> Result<Self, Error> {
+        let repository = Repository::discover(request.directory, request.network)?;
+        let head_name = request.head.unwrap_or("HEAD");
+        let comparison = repository.compare(request.base, head_name)?;
+        let base = repository.snapshot(&comparison.merge_base)?;
+        let head = repository.snapshot(&comparison.head)?;
+        let has_moved = comparison.tip != comparison.merge_base;
+        let tip = has_moved
+            .then(|| repository.snapshot(&comparison.tip))
+            .transpose()?;
+        let changed = head.changed_since(&base);
+        let diff = Diff::between(&base, &head, &changed);
+        Ok(Self {
+            repository,
+            comparison,
+            base,
+            head,
+            tip,
+            head_name: head_name.to_owned(),
+            changed,
+            diff,
+        })
+    }
+
+    /// The target branch as it is now. All that judges the update comes from here.
+    pub(crate) fn tip(&self) -> &Snapshot {
+        self.tip.as_ref().unwrap_or(&self.base)
+    }
+
+    pub(crate) fn assess_files(&self, policy: &Policy) -> Result<Assessment, Error> {
+        let commands = policy
+            .checks
+            .iter()
+            .flat_map(bumpgate_verify::Checks::commands);
+        let commands: Vec<_> = commands
+            .map(|check| (check.directory.clone(), check.command.clone()))
+            .collect();
+        Ok(bumpgate_diff::assess(&bumpgate_diff::Update {
+            diff: &self.diff,
+            base: &self.base,
+            head: &self.head,
+            changed: &self.changed,
+            messages: &self.repository.messages(&self.comparison)?,
+            check_commands: &commands,
+        }))
+    }
+
+    pub(crate) fn nothing_to_check(self) -> Error {
+        Error::NothingToCheck {
+            target: self.comparison.target,
+            head: self.head_name,
+        }
+    }
+
+    pub(crate) fn report(
+        self,
+        subject: fn(Revisions) -> Subject,
+        assessment: Assessment,
+    ) -> Report {
+        let revisions = Revisions {
+            base: self.comparison.merge_base.to_string(),
+            head: self.comparison.head.to_string(),
+            target: self.comparison.target,
+        };
+        Report {
+            subject: subject(revisions),
+            changes: self.diff.changes(),
+            assessment,
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! `[[waive]]`: a finding that the team has accepted until a date.
+
+use bumpgate_core::{Assessment, Effect, Finding, Location, PackageId, Rule};
+use bumpgate_host::clock::TomlDate;
+use jiff::civil::Date;
+use serde::Deserialize;
+
+use crate::policy;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Waiver {
+    rule: Rule,
+    package: Option<PackageId>,
+    /// An advisory's id, or one of its aliases.
+    advisory: Option<String>,
+    until: TomlDate,
+    reason: String,
+}
+
+impl Waiver {
+    pub(crate) fn lifts(&self, finding: &Finding, today: Date) -> bool {
+        let is_advisory = |id: &String| {
+            finding
+                .advisory
+                .as_ref()
+                .is_some_and(|it| it.ids().any(|it| it == id))
+        };
+        today <= self.until.0
+            && finding.rule == self.rule
+            && self
+                .package
+                .as_ref()
+                .is_none_or(|id| finding.package.as_ref().is_some_and(|it| it.id == *id))
+            && self.advisory.as_ref().is_none_or(is_advisory)
+    }
+}
+
+/// A waived finding stays in the report, as a note.
+pub(crate) fn apply(waivers: &[Waiver], today: Date, assessment: &mut Assessment) {
+    let mut stale = Vec::new();
+    for waiver in waivers {
+        let (until, mut matches) = (waiver.until.0, 0);
+        for finding in assessment
+            .findings
+            .iter_mut()
+            .filter(|it| waiver.lifts(it, today))
+        {
+            matches += 1;
+            if finding.effect > Effect::Note {
+                finding.effect = Effect::Note;
+                finding.message = format!(
+                    "{} (waived until {until}: {})",
+                    finding.message, waiver.reason
+                );
+            }
+        }
+        if matches == 0 {
+            let package = waiver
+                .package
+                .as_ref()
+                .map(|id| format!(" for {id}"))
+                .unwrap_or_default();
+            let state = if until < today {
+                format!("ended on {until}")
+            } else {
+                "matches nothing in this update".to_owned()
+            };
+            let message = format!("the waiver of {}{package} {state}", waiver.rule);
+            let finding = Finding::new(
+                Rule::StaleWaiver,
+                Effect::Note,
+                message,
+                "remove it if it has done its job",
+            );
+            stale.push(finding.at(Location::new(policy::path(), None)));
+        }
+    }
+    assessment.findings.extend(stale);
+}

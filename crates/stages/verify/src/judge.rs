@@ -1,0 +1,413 @@
+//! Turns two runs of a job into findings and coverage.
+
+use bumpgate_core::{
+    Assessment, Effect, Excerpt, Files, Finding, Location, PackageRef, RepoPath, Rule, Status,
+    counted,
+};
+use bumpgate_toolchains::results::Failure;
+
+use crate::STAGE;
+use crate::comparison::{Comparison, compare};
+use crate::plan::{Job, Planned};
+use crate::record::{Attempt, Attempts, Outcome, Reach, Run};
+
+const MAX_SHOWN: usize = 3;
+const MAX_LOCATIONS: usize = 20;
+
+/// A green head needs no control, unless it ran no test: the update may have broken the runner.
+pub(crate) fn needs_control(job: &Job, head: &Run) -> bool {
+    let is_red = |attempt: &Attempt| {
+        !matches!(
+            attempt.outcome,
+            Outcome::Passed | Outcome::Obstructed { .. }
+        )
+    };
+    let found_none = |(planned, it): (&Planned, &Attempts)| {
+        planned.check.may_run_tests()
+            && it.last().passed()
+            && it.last().results.counted
+            && it.last().tests_run() == 0
+    };
+    match &head.reach {
+        Reach::NotInstalled(install) => is_red(install),
+        Reach::Checked(checks) => {
+            checks.iter().any(|it| is_red(&it.first))
+                || job.checks.iter().zip(checks).any(found_none)
+        }
+    }
+}
+
+pub(crate) fn judge(job: &Job, files: &dyn Files, head: &Run, base: Option<&Run>) -> Assessment {
+    let mut judge = Judge {
+        job,
+        files,
+        head,
+        base,
+        assessment: Assessment::default(),
+    };
+    match &head.reach {
+        Reach::NotInstalled(install) => judge.failed_install(install),
+        Reach::Checked(checks) => judge.checks(checks),
+    }
+    judge.assessment
+}
+
+struct Judge<'a> {
+    job: &'a Job,
+    files: &'a dyn Files,
+    head: &'a Run,
+    base: Option<&'a Run>,
+    assessment: Assessment,
+}
+
+impl Judge<'_> {
+    fn failed_install(&mut self, install: &Attempt) {
+        let subject = self.job.subject();
+        let root = RepoPath::root();
+        let gap = match (&install.outcome, self.base.map(|base| &base.reach)) {
+            (Outcome::Obstructed { reason, next_step }, _) => Status::gap(reason, next_step),
+            (_, Some(Reach::Checked(_))) => {
+                let message = format!("{subject} installs on the base, and not on the head");
+                let next_step =
+                    "regenerate the lockfile with what the error asks for, or hold the update";
+                let finding = Finding::new(Rule::Regression, Effect::Block, message, next_step);
+                self.report(self.blamed(finding), install, &[], &root);
+                return self
+                    .assessment
+                    .cover(STAGE, subject, Status::ran("the install failed"));
+            }
+            (
+                _,
+                Some(Reach::NotInstalled(Attempt {
+                    outcome: Outcome::Obstructed { reason, next_step },
+                    ..
+                })),
+            ) => Status::gap(
+                format!("it does not install, and the base cannot be run to compare: {reason}"),
+                next_step,
+            ),
+            _ => Status::gap(
+                "it installs on neither side, so the update cannot be judged",
+                "make it install on the target branch",
+            ),
+        };
+        self.gap(&subject, gap, install, &root);
+    }
+
+    fn checks(&mut self, checks: &[Attempts]) {
+        if !self.job.head.is_empty() {
+            let installed = format!("installed as locked, with {}", self.head.toolchain);
+            self.assessment
+                .cover(STAGE, self.job.subject(), Status::ran(installed));
+        }
+        let base_checks = self.base.map(Run::checks).unwrap_or_default();
+        let base_passes_tests = base_checks.iter().any(|it| it.last().results.passed > 0);
+        for (index, (planned, attempts)) in self.job.checks.iter().zip(checks).enumerate() {
+            let control = match self.base.map(|base| &base.reach) {
+                Some(Reach::Checked(checks)) => Ok(&checks[index]),
+                Some(Reach::NotInstalled(install)) => Err(install),
+                None => Err(&attempts.first),
+            };
+            let others_pass = base_passes_tests && !planned.check.may_run_tests();
+            self.check(planned, attempts, compare(attempts, control, others_pass));
+        }
+        if self.assessment.verdict() < bumpgate_core::Verdict::Inconclusive {
+            self.count_tests(checks, base_checks);
+        }
+    }
+
+    fn check(&mut self, planned: &Planned, attempts: &Attempts, comparison: Comparison) {
+        let directory = &planned.check.directory;
+        let place = if directory.is_root() {
+            String::new()
+        } else {
+            format!(" in {directory}")
+        };
+        let subject = format!("{}{place}", planned.check.command);
+        let command = format!("`{}`{place}", planned.check.command);
+        let (finding, failures) = match comparison {
+            Comparison::Unknown(reason, next_step) => {
+                return self.gap(
+                    &subject,
+                    Status::gap(reason, next_step),
+                    attempts.last(),
+                    directory,
+                );
+            }
+            Comparison::Green | Comparison::NoTests => (None, Vec::new()),
+            Comparison::Regression(failures) => {
+                let how = if attempts.last().outcome == Outcome::TimedOut {
+                    "times out"
+                } else {
+                    "fails"
+                };
+                let message = match failures.as_slice() {
+                    [] => format!("{command} {how} on the head, and not on the base"),
+                    named => format!("the update breaks {}", list(named)),
+                };
+                let next_step = format!(
+                    "run {command} on the update's branch and adapt the code, or hold the update"
+                );
+                (
+                    Some(self.blamed(Finding::new(
+                        Rule::Regression,
+                        Effect::Block,
+                        message,
+                        next_step,
+                    ))),
+                    failures,
+                )
+            }
+            Comparison::Flaky {
+                failures,
+                on_base_too,
+            } => {
+                let what = if failures.is_empty() {
+                    command
+                } else {
+                    list(&failures)
+                };
+                let (effect, base, next_step) = if on_base_too {
+                    (
+                        Effect::Note,
+                        "the base flakes too",
+                        "mend the flaky test when you can",
+                    )
+                } else {
+                    (
+                        Effect::Review,
+                        "it cannot be put down to the base",
+                        "decide whether the update made it unreliable",
+                    )
+                };
+                let message =
+                    format!("flaky, red in one run and green in another, and {base}: {what}");
+                (
+                    Some(Finding::new(Rule::Flaky, effect, message, next_step)),
+                    failures,
+                )
+            }
+            Comparison::AlreadyFailing(failures) => {
+                let message = format!(
+                    "the base already has {}",
+                    list(&failures).replacen(" test", " failing test", 1)
+                );
+                let next_step = "mend that on the target branch: it says nothing about this update";
+                (
+                    Some(Finding::new(
+                        Rule::AlreadyFailing,
+                        Effect::Note,
+                        message,
+                        next_step,
+                    )),
+                    failures,
+                )
+            }
+        };
+        if let Some(finding) = finding {
+            let red = if attempts.last().passed() {
+                &attempts.first
+            } else {
+                attempts.last()
+            };
+            self.report(finding, red, &failures, directory);
+        }
+        let cached = if self.head.from_cache {
+            " (recorded earlier for this tree)"
+        } else {
+            ""
+        };
+        self.assessment.cover(
+            STAGE,
+            subject,
+            Status::ran(format!("{}{cached}", summary(planned, attempts.last()))),
+        );
+    }
+
+    fn count_tests(&mut self, head: &[Attempts], base: &[Attempts]) {
+        let total =
+            |checks: &[Attempts]| checks.iter().map(|it| it.last().tests_run()).sum::<usize>();
+        let (on_head, on_base) = (total(head), total(base));
+        let is_uncounted = |(planned, it): (&Planned, &Attempts)| {
+            planned.check.may_run_tests()
+                && !it.last().results.counted
+                && !does_nothing(&planned.expanded)
+        };
+        let subject = self.job.subject();
+        if on_head < on_base {
+            let message = format!(
+                "the head runs {}, and the base ran {on_base}",
+                counted(on_head, "test")
+            );
+            let next_step = "find out which tests the update makes skip or vanish";
+            self.assessment.find(self.blamed(Finding::new(
+                Rule::FewerTests,
+                Effect::Review,
+                message,
+                next_step,
+            )));
+        } else if on_head == 0 && !self.job.checks.iter().zip(head).any(is_uncounted) {
+            let (effect, kind) = if self.job.changes.iter().all(|change| change.dev) {
+                (Effect::Note, "development dependencies")
+            } else {
+                (Effect::Review, "runtime dependencies")
+            };
+            let message =
+                format!("no test ran, so nothing exercised the change to the {kind} of {subject}");
+            let next_step =
+                "try the update yourself, or declare a test under [checks] in bumpgate.toml";
+            self.assessment
+                .find(Finding::new(Rule::NoTests, effect, message, next_step));
+        }
+    }
+
+    /// A gap holds the verdict. What was printed goes with it as a note.
+    fn gap(&mut self, subject: &str, gap: Status, attempt: &Attempt, directory: &RepoPath) {
+        if let (Status::Gap { next_step, .. }, false) = (&gap, attempt.excerpt.is_empty()) {
+            let is_red = matches!(attempt.outcome, Outcome::Failed | Outcome::TimedOut);
+            let rule = if is_red {
+                Rule::AlreadyFailing
+            } else {
+                Rule::NotRun
+            };
+            let finding = Finding::new(
+                rule,
+                Effect::Note,
+                format!("what `{subject}` printed on the head"),
+                next_step,
+            );
+            let failures: Vec<_> = attempt.results.failures.iter().collect();
+            self.report(finding, attempt, &failures, directory);
+        }
+        self.assessment.cover(STAGE, subject, gap);
+    }
+
+    fn report(
+        &mut self,
+        mut finding: Finding,
+        attempt: &Attempt,
+        failures: &[&Failure],
+        directory: &RepoPath,
+    ) {
+        let shown = failures.iter().take(MAX_SHOWN).map(|failure| {
+            if failure.is_diagnostic {
+                return failure.detail.clone();
+            }
+            let detail = failure.detail.lines().map(|line| format!("\n  {line}"));
+            std::iter::once(format!("FAIL {}", failure.name))
+                .chain(detail)
+                .collect()
+        });
+        let text = if failures.is_empty() {
+            attempt.excerpt.clone()
+        } else {
+            shown.collect::<Vec<_>>().join("\n")
+        };
+        finding.excerpt = Some(Excerpt {
+            text,
+            log: self.head.log.clone(),
+        });
+        if finding.effect > Effect::Note {
+            let places = failures
+                .iter()
+                .filter_map(|failure| locate(self.files, directory, failure));
+            finding.locations = places.collect();
+            finding.locations.sort();
+            finding.locations.dedup();
+            finding.locations.truncate(MAX_LOCATIONS);
+        }
+        self.assessment.find(finding);
+    }
+
+    /// Names the package where only one can be meant.
+    fn blamed(&self, finding: Finding) -> Finding {
+        let changes = &self.job.changes;
+        let direct: Vec<_> = changes.iter().filter(|change| change.direct).collect();
+        let package: Option<PackageRef> = match (direct.as_slice(), changes.as_slice()) {
+            ([only], _) => Some(only.to_ref()),
+            ([], [only]) => Some(only.to_ref()),
+            _ => None,
+        };
+        Finding { package, ..finding }
+    }
+}
+
+/// `2 tests: a, b`
+fn list(failures: &[&Failure]) -> String {
+    let names: Vec<_> = failures
+        .iter()
+        .take(MAX_SHOWN)
+        .map(|it| it.name.as_str())
+        .collect();
+    let more = failures.len() - names.len();
+    let more = if more > 0 {
+        format!(", and {more} more")
+    } else {
+        String::new()
+    };
+    if failures.iter().all(|it| it.is_diagnostic) {
+        let rest = if failures.len() > 1 {
+            format!(", and {} more", failures.len() - 1)
+        } else {
+            String::new()
+        };
+        return format!("{}: {}{rest}", counted(failures.len(), "line"), names[0]);
+    }
+    format!(
+        "{}: {}{more}",
+        counted(failures.len(), "test"),
+        names.join(", ")
+    )
+}
+
+fn summary(planned: &Planned, attempt: &Attempt) -> String {
+    let results = &attempt.results;
+    match &attempt.outcome {
+        Outcome::TimedOut => "timed out".to_owned(),
+        _ if results.failed > 0 => format!(
+            "{} passed, {} failed",
+            counted(results.passed, "test"),
+            results.failed
+        ),
+        _ if attempt.found_no_tests() => "found no tests".to_owned(),
+        Outcome::Passed if results.counted => format!("{} passed", counted(results.passed, "test")),
+        Outcome::Passed if planned.check.may_run_tests() => {
+            "passed, but its output does not count its tests".to_owned()
+        }
+        Outcome::Passed => "passed".to_owned(),
+        _ => "failed".to_owned(),
+    }
+}
+
+/// A placeholder such as `echo no tests yet` is known to run none.
+fn does_nothing(command: &str) -> bool {
+    let mut programs = command
+        .split(['&', '|', ';', '\n'])
+        .filter_map(|step| step.split_whitespace().next());
+    programs.all(|program| ["echo", "printf", "true", "exit", ":"].contains(&program))
+}
+
+/// The project's own line that a failure names: one outside its tests if there is any.
+fn locate(files: &dyn Files, directory: &RepoPath, failure: &Failure) -> Option<Location> {
+    let resolve = |(path, line): (&str, u32)| {
+        let exact = [directory.join(path), RepoPath::new(path)]
+            .into_iter()
+            .flatten()
+            .find(|it| files.contains(it));
+        // Go names a test's file without its directory.
+        let mut by_name = files
+            .paths()
+            .iter()
+            .filter(|it| it.file_name() == path && it.below(directory).is_some());
+        let unique = || by_name.next().filter(|_| by_name.next().is_none()).cloned();
+        Some(Location::new(exact.or_else(unique)?, line))
+    };
+    let mut places = failure.places().filter_map(resolve).peekable();
+    let first = places.peek().cloned();
+    if failure.is_diagnostic {
+        return first;
+    }
+    places
+        .find(|place| !place.file.as_str().contains("test"))
+        .or(first)
+}

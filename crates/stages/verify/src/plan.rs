@@ -1,0 +1,204 @@
+//! Which projects an update reaches, and which checks they have.
+
+use bumpgate_core::{Assessment, Change, Files, RepoPath, Status};
+use bumpgate_lockfiles::{Format, Lockfile, LockfileDiff, discover};
+use bumpgate_toolchains::{Check, Project};
+
+use crate::policy::Declared;
+use crate::{Checks, STAGE, Verify, unexercised};
+
+/// Checks that run in one checkout, after its projects are installed.
+#[derive(Default)]
+pub(crate) struct Job {
+    pub(crate) head: Vec<Project>,
+    /// `None` when the base lacks one of the lockfiles, so that it cannot be a control.
+    pub(crate) base: Option<Vec<Project>>,
+    pub(crate) checks: Vec<Planned>,
+    pub(crate) changes: Vec<Change>,
+    /// The dependency files that it answers for.
+    pub(crate) files: Vec<RepoPath>,
+}
+
+pub(crate) struct Planned {
+    pub(crate) check: Check,
+    /// The command with the project's scripts spelled out.
+    pub(crate) expanded: String,
+}
+
+impl Job {
+    pub(crate) fn subject(&self) -> String {
+        let files: Vec<_> = self.files.iter().map(RepoPath::as_str).collect();
+        files.join(", ")
+    }
+
+    fn plan(&mut self, checks: impl IntoIterator<Item = Check>, tip: &dyn Files) {
+        for check in checks {
+            let expanded = self
+                .head
+                .iter()
+                .find_map(|project| project.manager.expand(tip, &check));
+            let expanded = expanded.unwrap_or_else(|| check.command.clone());
+            self.checks.push(Planned { check, expanded });
+        }
+    }
+
+    fn add(&mut self, head: Project, base: Option<Project>) {
+        self.head.push(head);
+        self.base = self.base.take().zip(base).map(|(mut projects, base)| {
+            projects.push(base);
+            projects
+        });
+    }
+}
+
+/// Also says what becomes of each change that no job will exercise.
+pub(crate) fn jobs(verify: &Verify, assessment: &mut Assessment) -> Vec<Job> {
+    let mut jobs = Vec::new();
+    for changed in &verify.diff.lockfiles {
+        let mut job = Job {
+            base: Some(Vec::new()),
+            changes: changed.changes.clone(),
+            files: vec![changed.path.clone()],
+            ..Job::default()
+        };
+        match changed
+            .head
+            .as_ref()
+            .and_then(|head| Project::of(verify.head, head))
+        {
+            Some(_) if is_included_by_another(changed, &verify.diff.lockfiles) => continue,
+            Some(head) => job.add(
+                head,
+                changed
+                    .base
+                    .as_ref()
+                    .and_then(|base| Project::of(verify.base, base)),
+            ),
+            None if unexercised::assess(changed, verify.checks.is_some(), assessment) => {}
+            None => continue,
+        }
+        jobs.push(job);
+    }
+    match verify.checks {
+        _ if jobs.is_empty() => jobs,
+        Some(checks) => vec![declared(verify, checks, jobs, assessment)],
+        None => jobs.into_iter().map(|job| detected(verify, job)).collect(),
+    }
+}
+
+/// As one requirements file is by another, whose job then installs both.
+fn is_included_by_another(changed: &LockfileDiff, all: &[LockfileDiff]) -> bool {
+    let includes = |outer: &LockfileDiff, inner: &LockfileDiff| {
+        let pair = outer.head.as_ref().zip(inner.head.as_ref());
+        pair.is_some_and(|(outer, inner)| {
+            outer.format.name == inner.format.name && outer.manifests.contains(&inner.path)
+        })
+    };
+    all.iter().any(|other| {
+        includes(other, changed)
+            && !includes(changed, other)
+            && changed
+                .changes
+                .iter()
+                .all(|change| other.changes.iter().any(|it| it.package == change.package))
+    })
+}
+
+/// Checks come from the target's tip. Only a project that it lacks has them from the head.
+fn detected(verify: &Verify, mut job: Job) -> Job {
+    for project in job.head.clone() {
+        let trusted = read_project(verify.tip, &project.lockfile.path);
+        let trusted = trusted.filter(|it| it.manager.formats() == project.manager.formats());
+        let files: &dyn Files = if trusted.is_some() {
+            verify.tip
+        } else {
+            verify.head
+        };
+        job.plan(trusted.unwrap_or(project).checks(files), files);
+    }
+    job
+}
+
+/// A declared check can exercise any project, so all of them run, in one checkout.
+fn declared(
+    verify: &Verify,
+    checks: &Checks,
+    reached: Vec<Job>,
+    assessment: &mut Assessment,
+) -> Job {
+    let mut job = Job {
+        base: Some(Vec::new()),
+        ..Job::default()
+    };
+    for part in reached {
+        job.changes.extend(part.changes);
+        job.files.extend(part.files);
+        let mut bases = part.base.into_iter().flatten();
+        part.head
+            .into_iter()
+            .for_each(|head| job.add(head, bases.next()));
+    }
+    let is_around =
+        |project: &Project, check: &Check| check.directory.below(&project.directory).is_some();
+    let others = projects_where(verify.head, |directory| {
+        checks.commands().any(|check| {
+            check.directory.below(directory).is_some() || directory.parent() == check.directory
+        })
+    });
+    for other in others {
+        let is_needed = checks.commands().any(|check| is_around(&other, check));
+        if is_needed && !job.head.iter().any(|project| project.stands_for(&other)) {
+            let base = read_project(verify.base, &other.lockfile.path);
+            job.add(other, base);
+        }
+    }
+    job.plan(checks.commands().cloned(), verify.tip);
+
+    for (name, declared) in &checks.0 {
+        let status = match declared {
+            Declared::Run(_) => continue,
+            Declared::NotApplicable(reason) => Status::not_applicable(reason),
+            Declared::Waived { until, reason } if verify.today <= *until => {
+                Status::unavailable(format!("waived until {until}: {reason}"))
+            }
+            Declared::Waived { until, .. } => Status::gap(
+                format!("the waiver of the check `{name}` ended on {until}"),
+                "give it a command or a new date in the target branch's bumpgate.toml",
+            ),
+            Declared::Forge(job) => Status::gap(
+                format!("the result of `{job}` is the forge's to give, and no forge is connected"),
+                "give the check a command in the target branch's bumpgate.toml",
+            ),
+        };
+        assessment.cover(STAGE, name, status);
+    }
+    job
+}
+
+fn read_project(files: &dyn Files, path: &RepoPath) -> Option<Project> {
+    Project::of(files, &Lockfile::read(files, path).ok()??)
+}
+
+/// Every project of a tree that bumpgate can install, once each.
+pub fn projects(files: &dyn Files) -> Vec<Project> {
+    projects_where(files, |_| true)
+}
+
+fn projects_where(files: &dyn Files, is_wanted: impl Fn(&RepoPath) -> bool) -> Vec<Project> {
+    let mut paths = discover(files);
+    paths.retain(|path| is_wanted(&path.parent()));
+    // A true lockfile says more than a requirements file beside it.
+    paths.sort_by_key(|path| {
+        (
+            Format::of(path).is_some_and(|it| it.name == "requirements"),
+            path.as_str().len(),
+        )
+    });
+    let mut found: Vec<Project> = Vec::new();
+    for project in paths.iter().filter_map(|path| read_project(files, path)) {
+        if !found.iter().any(|earlier| earlier.stands_for(&project)) {
+            found.push(project);
+        }
+    }
+    found
+}

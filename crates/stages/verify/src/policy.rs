@@ -1,0 +1,189 @@
+//! The `[checks]` and `[sandbox]` sections of the policy.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+use std::{env, fmt};
+
+use bumpgate_core::{PackageId, RepoPath};
+use bumpgate_host::clock::TomlDate;
+use bumpgate_toolchains::Check;
+use jiff::SignedDuration;
+use jiff::civil::Date;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
+
+/// In the order of the file, which is the order that they run in.
+#[derive(Debug, Deserialize)]
+#[serde(from = "BTreeMap<Spanned<String>, Declared>")]
+pub struct Checks(pub(crate) Vec<(String, Declared)>);
+
+#[derive(Debug)]
+pub(crate) enum Declared {
+    Run(Check),
+    /// The result of the team's own CI job of this name.
+    Forge(String),
+    NotApplicable(String),
+    Waived {
+        until: Date,
+        reason: String,
+    },
+}
+
+impl Checks {
+    pub fn commands(&self) -> impl Iterator<Item = &Check> {
+        self.0.iter().filter_map(|(_, declared)| match declared {
+            Declared::Run(check) => Some(check),
+            _ => None,
+        })
+    }
+}
+
+impl From<BTreeMap<Spanned<String>, Declared>> for Checks {
+    fn from(table: BTreeMap<Spanned<String>, Declared>) -> Self {
+        let mut entries: Vec<_> = table.into_iter().collect();
+        entries.sort_by_key(|(name, _)| name.span().start);
+        let named = |(name, mut declared): (Spanned<String>, Declared)| {
+            if let Declared::Run(check) = &mut declared {
+                check.name.clone_from(name.get_ref());
+            }
+            (name.into_inner(), declared)
+        };
+        Self(entries.into_iter().map(named).collect())
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    run: Option<String>,
+    dir: Option<RepoPath>,
+    env: Option<BTreeMap<String, String>>,
+    timeout: Option<String>,
+    network: Option<bool>,
+    forge_check: Option<String>,
+    not_applicable: Option<String>,
+    waived_until: Option<TomlDate>,
+    reason: Option<String>,
+}
+
+impl Table {
+    fn validate(self) -> Result<Declared, String> {
+        let filled = |text: String, what: &str| match text.trim() {
+            "" => Err(format!("{what} is blank")),
+            _ => Ok(text),
+        };
+        let tunes_a_command = self.dir.is_some()
+            || self.env.is_some()
+            || self.timeout.is_some()
+            || self.network.is_some();
+        match (
+            self.run,
+            self.forge_check,
+            self.not_applicable,
+            self.waived_until,
+            self.reason,
+        ) {
+            (Some(command), None, None, None, None) => {
+                let mut check = Check::new(
+                    "",
+                    filled(command, "the command")?,
+                    &self.dir.unwrap_or_default(),
+                );
+                check.env = self.env.unwrap_or_default();
+                check.network = self.network.unwrap_or_default();
+                if let Some(text) = self.timeout {
+                    check.timeout = timeout(&text)?;
+                }
+                Ok(Declared::Run(check))
+            }
+            (None, ..) if tunes_a_command => {
+                Err("`dir`, `env`, `timeout` and `network` need `run`".to_owned())
+            }
+            (None, Some(name), None, None, None) => filled(name, "the name").map(Declared::Forge),
+            (None, None, Some(reason), None, None) => {
+                filled(reason, "the reason").map(Declared::NotApplicable)
+            }
+            (None, None, None, Some(TomlDate(until)), Some(reason)) => Ok(Declared::Waived {
+                until,
+                reason: filled(reason, "the reason")?,
+            }),
+            _ => Err(
+                "a check needs exactly one of `run`, `forge_check`, `not_applicable`, \
+                      or `waived_until` with a `reason`"
+                    .to_owned(),
+            ),
+        }
+    }
+}
+
+fn timeout(text: &str) -> Result<Duration, String> {
+    let duration = text
+        .parse::<SignedDuration>()
+        .ok()
+        .filter(SignedDuration::is_positive);
+    let duration = duration.map(SignedDuration::unsigned_abs);
+    duration.ok_or_else(|| format!("`{text}` is not a timeout, such as \"90s\" or \"20m\""))
+}
+
+/// By hand, because an untagged enum would hide which key is mistyped.
+impl<'de> Deserialize<'de> for Declared {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct CommandOrTable;
+
+        impl<'de> Visitor<'de> for CommandOrTable {
+            type Value = Declared;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a command, or a table such as { run = \"make test\" }")
+            }
+
+            fn visit_str<E: de::Error>(self, command: &str) -> Result<Declared, E> {
+                let table = Table {
+                    run: Some(command.to_owned()),
+                    ..Table::default()
+                };
+                table.validate().map_err(E::custom)
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Declared, A::Error> {
+                let table = Table::deserialize(MapAccessDeserializer::new(map))?;
+                table.validate().map_err(de::Error::custom)
+            }
+        }
+
+        deserializer.deserialize_any(CommandOrTable)
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SandboxPolicy {
+    /// The packages whose install scripts may use the network.
+    pub(crate) downloads: Vec<PackageId>,
+    read: Vec<ReadablePath>,
+}
+
+impl SandboxPolicy {
+    pub(crate) fn readable(&self) -> Vec<PathBuf> {
+        self.read.iter().map(|path| path.0.clone()).collect()
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+struct ReadablePath(PathBuf);
+
+impl TryFrom<String> for ReadablePath {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match (text.strip_prefix("~/"), env::home_dir()) {
+            (Some(rest), Some(home)) => Ok(Self(home.join(rest))),
+            _ if text.starts_with('/') => Ok(Self(text.into())),
+            _ => Err(format!("`{text}` must start with `/` or `~/`")),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Changes to files that bumpgate has no package manager for.
+
+use bumpgate_core::{
+    Assessment, Change, Ecosystem, Effect, Finding, Location, Movement, Rule, Status,
+};
+use bumpgate_lockfiles::LockfileDiff;
+
+use crate::STAGE;
+
+/// Returns whether the declared checks should run for this file.
+pub(crate) fn assess(
+    changed: &LockfileDiff,
+    has_declared_checks: bool,
+    assessment: &mut Assessment,
+) -> bool {
+    let file = &changed.path;
+    let all = |ecosystems: &[Ecosystem]| {
+        changed
+            .changes
+            .iter()
+            .all(|it| ecosystems.contains(&it.package.ecosystem))
+    };
+    let hold = |message: String, next_step: &str, line: Option<u32>| {
+        Finding::new(Rule::NoWayToCheck, Effect::Review, message, next_step)
+            .at(Location::new(file.clone(), line))
+    };
+    let is_pins = all(&[
+        Ecosystem::Github,
+        Ecosystem::Oci,
+        Ecosystem::Nix,
+        Ecosystem::Toolchain,
+    ]);
+    if changed.head.is_none() {
+        let message = format!("the update deletes {file}, so nothing says what gets installed");
+        assessment.find(hold(message, "check that the file is meant to go", None));
+    } else if is_pins {
+        for change in changed.changes.iter().filter(|change| is_major(change)) {
+            let message = format!(
+                "{} moves to another major version, which no check here exercises",
+                change.package.name
+            );
+            let next_step = "read its release notes, and see it work in your CI";
+            assessment.find(hold(message, next_step, change.line).about(change.to_ref()));
+        }
+        if has_declared_checks && !all(&[Ecosystem::Github]) {
+            return true;
+        }
+    } else if has_declared_checks && !all(&[Ecosystem::Helm]) {
+        return true;
+    } else {
+        let message = format!("bumpgate has no way of its own to install and test {file}");
+        let next_step = if all(&[Ecosystem::Helm]) {
+            "compare `helm template` on both sides yourself"
+        } else {
+            "declare its commands under [checks] in the target branch's bumpgate.toml"
+        };
+        assessment.find(hold(message, next_step, None));
+    }
+    assessment.cover(STAGE, file, Status::unavailable("it was not run here"));
+    false
+}
+
+/// Where a side has no leading number, as a digest has none, nothing says that it is major.
+fn is_major(change: &Change) -> bool {
+    let major = |version: &str| {
+        let first = version
+            .trim_start_matches('v')
+            .split(['.', '-', '@', ' '])
+            .next();
+        first.and_then(|digits| digits.parse::<u16>().ok())
+    };
+    match &change.movement {
+        Movement::Added { .. } | Movement::Removed { .. } => false,
+        moved => moved
+            .from()
+            .and_then(major)
+            .zip(moved.to().and_then(major))
+            .is_some_and(|(from, to)| from != to),
+    }
+}
