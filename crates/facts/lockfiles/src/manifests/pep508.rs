@@ -36,7 +36,8 @@ impl<'a> Pep508<'a> {
             Some(_) => String::new(),
             None => wanted.replace([' ', '\t', '(', ')'], ""),
         };
-        (specifier.is_empty() || specifier.starts_with(['<', '>', '=', '!', '~'])).then(|| Self {
+        let mut clauses = wanted.split([',', '(', ')']).map(str::trim);
+        (url.is_some() || clauses.all(|it| it.is_empty() || is_clause(it))).then(|| Self {
             id: PackageId::new(Ecosystem::Pypi, name),
             specifier,
             url: url.map(|_| wanted.trim()),
@@ -58,4 +59,13 @@ impl<'a> Pep508<'a> {
     pub fn range(&self) -> &str {
         self.url.unwrap_or(&self.specifier)
     }
+}
+
+/// An operator and one word. Old, loose versions such as `>=1.0.*` are still met in the wild.
+fn is_clause(clause: &str) -> bool {
+    let operators = ["===", "==", "~=", "!=", "<=", ">=", "<", ">"];
+    let version = operators.iter().find_map(|it| clause.strip_prefix(it));
+    version
+        .map(str::trim)
+        .is_some_and(|it| !it.is_empty() && !it.contains([' ', '=', '<', '>']))
 }

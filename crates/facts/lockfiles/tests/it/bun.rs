@@ -21,7 +21,11 @@ const ROOT: &str = r#"{"workspaces": {"packages": ["libs/*"], "catalog": {"tiny"
 
 fn workspace(root: &str) -> [(&str, &str); 3] {
     let cart = r#"{"name": "@shop/cart", "dependencies": {"tiny": "^0.7"}}"#;
-    [("bun.lock", LOCK), ("package.json", root), ("libs/cart/package.json", cart)]
+    [
+        ("bun.lock", LOCK),
+        ("package.json", root),
+        ("libs/cart/package.json", cart),
+    ]
 }
 
 #[test]
@@ -37,7 +41,10 @@ fn nested_keys_resolve_through_scopes() {
     assert_eq!(packages(&workspace(ROOT)), expected);
     assert_eq!(packages(&[("bun.lock", LOCK)]), expected);
     let first = &read(&workspace(ROOT)).packages[0];
-    assert_eq!((first.line, &first.hashes[..]), (9, &["sha512-AA==".to_owned()][..]));
+    assert_eq!(
+        (first.line, &first.hashes[..]),
+        (9, &["sha512-AA==".to_owned()][..])
+    );
 }
 
 #[test]

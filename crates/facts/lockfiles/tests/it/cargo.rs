@@ -53,12 +53,21 @@ probe = "1"
 
 fn workspace(root: &str) -> [(&str, &str); 3] {
     let member = "[package]\nname = 'metrics'\nversion = '0.1.0'\n";
-    [("Cargo.lock", LOCK), ("Cargo.toml", root), ("metrics/Cargo.toml", member)]
+    [
+        ("Cargo.lock", LOCK),
+        ("Cargo.toml", root),
+        ("metrics/Cargo.toml", member),
+    ]
 }
 
 #[test]
 fn format_4_joins_an_edge_to_its_git_source() {
-    let expected = ["core abc1234 git direct", "core 0.2.0 dev via probe", "probe 1.0.0 direct dev", "wire 1.4.0 direct"];
+    let expected = [
+        "core abc1234 git direct",
+        "core 0.2.0 dev via probe",
+        "probe 1.0.0 direct dev",
+        "wire 1.4.0 direct",
+    ];
     assert_eq!(packages(&workspace(ROOT)), expected);
     assert_eq!(mismatches(&workspace(ROOT)), [""; 0]);
 }
@@ -72,7 +81,10 @@ fn a_local_crate_with_a_published_name_is_a_path() {
 fn an_inherited_range_is_checked_where_it_is_written() {
     let root = ROOT.replace("1.2", "2");
     let found = read(&workspace(&root)).out_of_step();
-    assert_eq!(found[0].reason, "Cargo.toml asks for wire 2, but Cargo.lock locks 1.4.0");
+    assert_eq!(
+        found[0].reason,
+        "Cargo.toml asks for wire 2, but Cargo.lock locks 1.4.0"
+    );
     assert_eq!((found.len(), found[0].location.line), (1, Some(6)));
 }
 
@@ -97,8 +109,20 @@ fn format_1_keeps_its_checksums_at_the_end() {
 #[test]
 fn a_file_cut_short_or_from_the_future_is_not_read_whole() {
     let cut = &LOCK[..LOCK.rfind("[[package]]").unwrap()];
-    assert!(problem(&[("Cargo.lock", cut)]).starts_with("Cargo.lock:6: the file has no entry for `wire`"));
-    assert_eq!(problem(&[("Cargo.lock", "version = 5")]), "Cargo.lock:1: unknown format version 5; bumpgate reads 1 to 4");
-    assert_eq!(problem(&[("Cargo.lock", "")]), "Cargo.lock:1: the file lists no package");
-    assert!(problem(&[("Cargo.lock", "version = 4\nversion = 4")]).starts_with("Cargo.lock:2: invalid TOML"));
+    assert!(
+        problem(&[("Cargo.lock", cut)])
+            .starts_with("Cargo.lock:6: the file has no entry for `wire`")
+    );
+    assert_eq!(
+        problem(&[("Cargo.lock", "version = 5")]),
+        "Cargo.lock:1: unknown format version 5; bumpgate reads 1 to 4"
+    );
+    assert_eq!(
+        problem(&[("Cargo.lock", "")]),
+        "Cargo.lock:1: the file lists no package"
+    );
+    assert!(
+        problem(&[("Cargo.lock", "version = 4\nversion = 4")])
+            .starts_with("Cargo.lock:2: invalid TOML")
+    );
 }

@@ -15,12 +15,15 @@ pub(crate) const LOCK: &str = r#"{
     "node_modules/web": {"version": "1.2.0", "integrity": "sha512-AA==", "dependencies": {"tiny": "1"}}
   }
 }"#;
-pub(crate) const ROOT: &str =
-    r#"{"workspaces": ["libs/*"], "dependencies": {"web": "^1.0.0"}, "devDependencies": {"probe": "^2.0.0"}}"#;
+pub(crate) const ROOT: &str = r#"{"workspaces": ["libs/*"], "dependencies": {"web": "^1.0.0"}, "devDependencies": {"probe": "^2.0.0"}}"#;
 const CART: &str = r#"{"name": "@shop/cart", "dependencies": {"tiny": "^2.0.0"}}"#;
 
 fn workspace(root: &str) -> [(&str, &str); 3] {
-    [("package-lock.json", LOCK), ("package.json", root), ("libs/cart/package.json", CART)]
+    [
+        ("package-lock.json", LOCK),
+        ("package.json", root),
+        ("libs/cart/package.json", CART),
+    ]
 }
 
 fn v3(entries: &str) -> String {
@@ -47,25 +50,41 @@ fn the_graph_decides_what_is_dev_whatever_the_flags_say() {
     assert_eq!(packages(&workspace(ROOT)), expected);
     assert_eq!(mismatches(&workspace(ROOT)), [""; 0]);
     let web = &read(&workspace(ROOT)).packages[4];
-    assert_eq!((web.line, &web.hashes[..]), (11, &["sha512-AA==".to_owned()][..]));
+    assert_eq!(
+        (web.line, &web.hashes[..]),
+        (11, &["sha512-AA==".to_owned()][..])
+    );
 }
 
 #[test]
 fn an_alias_is_its_real_package() {
-    assert_eq!(alone(&v3(r#""node_modules/pad-old": {"name": "padder", "version": "1.0.0"}"#)), ["padder 1.0.0"]);
-    assert_eq!(alone(&v1(r#""pad-old": {"version": "npm:padder@1.0.0"}"#)), ["padder 1.0.0"]);
+    assert_eq!(
+        alone(&v3(
+            r#""node_modules/pad-old": {"name": "padder", "version": "1.0.0"}"#
+        )),
+        ["padder 1.0.0"]
+    );
+    assert_eq!(
+        alone(&v1(r#""pad-old": {"version": "npm:padder@1.0.0"}"#)),
+        ["padder 1.0.0"]
+    );
 }
 
 #[test]
 fn a_declared_alias_is_not_tampering_and_an_undeclared_one_is_out_of_step() {
-    let lock = v3(r#""node_modules/pad-old": {"name": "padder", "version": "1.0.0",
-        "resolved": "https://npm.registry.example/padder/-/padder-1.0.0.tgz"}"#);
+    let lock = v3(
+        r#""node_modules/pad-old": {"name": "padder", "version": "1.0.0",
+        "resolved": "https://npm.registry.example/padder/-/padder-1.0.0.tgz"}"#,
+    );
     let with = |range: &str| {
         let manifest = format!(r#"{{"dependencies": {{"pad-old": "{range}"}}}}"#);
         mismatches(&[("package-lock.json", &lock), ("package.json", &manifest)])
     };
     assert_eq!(with("npm:padder@^1"), [""; 0]);
-    assert_eq!(with("^1"), ["package.json asks for pad-old ^1, but package-lock.json locks padder 1.0.0 in its place"]);
+    assert_eq!(
+        with("^1"),
+        ["package.json asks for pad-old ^1, but package-lock.json locks padder 1.0.0 in its place"]
+    );
 }
 
 #[test]
@@ -91,7 +110,12 @@ fn resolved_may_be_a_boolean() {
 
 #[test]
 fn workspaces_may_be_an_object() {
-    assert_eq!(alone(&v3(r#""node_modules/a": {"version": "1.0.0", "workspaces": {"packages": ["demo"]}}"#)), ["a 1.0.0"]);
+    assert_eq!(
+        alone(&v3(
+            r#""node_modules/a": {"version": "1.0.0", "workspaces": {"packages": ["demo"]}}"#
+        )),
+        ["a 1.0.0"]
+    );
     let root = ROOT.replace(r#"["libs/*"]"#, r#"{"packages": ["libs/*"]}"#);
     assert_eq!(read(&workspace(&root)).manifests.len(), 2);
 }
@@ -99,9 +123,16 @@ fn workspaces_may_be_an_object() {
 #[test]
 fn format_3_has_no_dependencies_tree_and_keeps_a_plain_http_address() {
     let url = "http://npm.registry.example/a/-/a-1.0.0.tgz";
-    let lock = v3(&format!(r#""node_modules/a": {{"version": "1.0.0", "resolved": "{url}"}}"#));
+    let lock = v3(&format!(
+        r#""node_modules/a": {{"version": "1.0.0", "resolved": "{url}"}}"#
+    ));
     let lockfile = read(&[("package-lock.json", &lock)]);
-    assert_eq!(lockfile.packages[0].source, Source::Registry { url: Some(url.into()) });
+    assert_eq!(
+        lockfile.packages[0].source,
+        Source::Registry {
+            url: Some(url.into())
+        }
+    );
 }
 
 #[test]
@@ -110,8 +141,14 @@ fn git_and_url_packages_are_not_their_registry_namesakes() {
         "node_modules/a": {"version": "1.0.0", "resolved": "git+ssh://git@git.example/t/a.git#abc1234"},
         "node_modules/b": {"version": "1.0.0", "resolved": "https://files.example/b.tgz"},
         "node_modules/c": {"version": "1.0.0", "resolved": "https://mirror.example/download/c/1.0.0/f00"}"#;
-    assert_eq!(alone(&v3(entries)), ["a abc1234 git", "b 1.0.0 url direct", "c 1.0.0"]);
-    assert_eq!(alone(&v1(r#""a": {"version": "github:t/a#abc1234"}"#)), ["a abc1234 git"]);
+    assert_eq!(
+        alone(&v3(entries)),
+        ["a abc1234 git", "b 1.0.0 url direct", "c 1.0.0"]
+    );
+    assert_eq!(
+        alone(&v1(r#""a": {"version": "github:t/a#abc1234"}"#)),
+        ["a abc1234 git"]
+    );
 }
 
 #[test]
@@ -127,35 +164,66 @@ fn a_manifest_that_moved_alone_is_out_of_step() {
 
 #[test]
 fn an_override_may_leave_a_range_unmet() {
-    let root = ROOT.replace(r#""^1.0.0"}"#, r#""^2.0.0"}, "overrides": {"web@2": "1.2.0"}"#);
+    let root = ROOT.replace(
+        r#""^1.0.0"}"#,
+        r#""^2.0.0"}, "overrides": {"web@2": "1.2.0"}"#,
+    );
     assert_eq!(mismatches(&workspace(&root)), [""; 0]);
 }
 
 #[test]
 fn a_byte_order_mark_and_crlf_change_nothing() {
     let saved = format!("\u{feff}{}", LOCK.replace('\n', "\r\n"));
-    let (clean, saved) = (read(&[("package-lock.json", LOCK)]), read(&[("package-lock.json", &saved)]));
+    let (clean, saved) = (
+        read(&[("package-lock.json", LOCK)]),
+        read(&[("package-lock.json", &saved)]),
+    );
     assert_eq!(clean.packages, saved.packages);
 }
 
 #[test]
 fn a_damaged_file_is_named_with_its_line() {
     let of = |text: &str| problem(&[("package-lock.json", text)]);
-    assert_eq!(of("{\n\"lockfileVersion\": 9}"), "package-lock.json:2: unknown format version 9; bumpgate reads 1 to 3");
-    assert_eq!(of("{\n<<<<<<< HEAD\n}"), "package-lock.json:2: the file holds a merge conflict marker");
-    assert_eq!(of(&LOCK[..200]), "package-lock.json:5: invalid JSON: the file ends too early");
-    assert_eq!(of(r#"{"lockfileVersion": 3}"#), "package-lock.json:1: the file has no `packages`");
-    assert_eq!(of("{}"), "package-lock.json:1: the file does not give its format version");
+    assert_eq!(
+        of("{\n\"lockfileVersion\": 9}"),
+        "package-lock.json:2: unknown format version 9; bumpgate reads 1 to 3"
+    );
+    assert_eq!(
+        of("{\n<<<<<<< HEAD\n}"),
+        "package-lock.json:2: the file holds a merge conflict marker"
+    );
+    assert_eq!(
+        of(&LOCK[..200]),
+        "package-lock.json:5: invalid JSON: the file ends too early"
+    );
+    assert_eq!(
+        of(r#"{"lockfileVersion": 3}"#),
+        "package-lock.json:1: the file has no `packages`"
+    );
+    assert_eq!(
+        of("{}"),
+        "package-lock.json:1: the file does not give its format version"
+    );
     let deep = "[".repeat(200);
     let nested = problem(&[("package-lock.json", LOCK), ("package.json", &deep)]);
-    assert_eq!(nested, "package.json:1: the file nests deeper than the limit of 128 levels");
+    assert_eq!(
+        nested,
+        "package.json:1: the file nests deeper than the limit of 128 levels"
+    );
 }
 
 #[test]
 fn the_layout_lists_what_an_install_must_hold() {
-    let layout = npm::installed_layout(&files(&workspace(ROOT)), &path("package-lock.json")).unwrap();
-    let layout: Vec<_> = layout.iter().map(|it| (&*it.path, it.name.as_str(), it.optional)).collect();
+    let layout =
+        npm::installed_layout(&files(&workspace(ROOT)), &path("package-lock.json")).unwrap();
+    let layout: Vec<_> = layout
+        .iter()
+        .map(|it| (&*it.path, it.name.as_str(), it.optional))
+        .collect();
     assert_eq!(layout.len(), 5);
     assert_eq!(layout[0], ("libs/cart/node_modules/tiny", "tiny", false));
-    assert_eq!(layout[2], ("node_modules/probe/node_modules/@x/spy", "@x/spy", true));
+    assert_eq!(
+        layout[2],
+        ("node_modules/probe/node_modules/@x/spy", "@x/spy", true)
+    );
 }

@@ -65,14 +65,26 @@ const PROJECT: &str = "[project]\nname = 'app'\ndependencies = ['spam[fast]>=1']
 #[test]
 fn poetry_reads_its_own_constraints_and_groups() {
     let project = |range: &str| {
-        format!("[tool.poetry.dependencies]\npython = '^3.9'\nspam = '{range}'\n[tool.poetry.group.test.dependencies]\nprobe = {{ git = 'x' }}")
+        format!(
+            "[tool.poetry.dependencies]\npython = '^3.9'\nspam = '{range}'\n[tool.poetry.group.test.dependencies]\nprobe = {{ git = 'x' }}"
+        )
     };
     let (met, unmet) = (project("^1.2"), project("~1.2"));
     let tree = [("poetry.lock", POETRY), ("pyproject.toml", &met)];
-    assert_eq!(packages(&tree), ["eggs 2.0 via spam", "probe abc1234 git direct dev", "spam 1.4.0 direct"]);
+    assert_eq!(
+        packages(&tree),
+        [
+            "eggs 2.0 via spam",
+            "probe abc1234 git direct dev",
+            "spam 1.4.0 direct"
+        ]
+    );
     assert_eq!(mismatches(&tree), [""; 0]);
     let expected = ["pyproject.toml asks for spam ~1.2, but poetry.lock locks 1.4.0"];
-    assert_eq!(mismatches(&[("poetry.lock", POETRY), ("pyproject.toml", &unmet)]), expected);
+    assert_eq!(
+        mismatches(&[("poetry.lock", POETRY), ("pyproject.toml", &unmet)]),
+        expected
+    );
 }
 
 #[test]
@@ -80,7 +92,10 @@ fn poetry_format_1_keeps_hashes_apart_and_has_categories() {
     let lock = "[[package]]\nname = 'a.b'\nversion = '1'\ncategory = 'dev'\n\
         [metadata]\nlock-version = '1.1'\n[metadata.files]\n'a.b' = [{ file = 'f', hash = 'sha256:00' }]";
     let package = &read(&[("poetry.lock", lock)]).packages[0];
-    assert_eq!((package.dev, &package.hashes[..]), (true, &["sha256:00".to_owned()][..]));
+    assert_eq!(
+        (package.dev, &package.hashes[..]),
+        (true, &["sha256:00".to_owned()][..])
+    );
 }
 
 #[test]
@@ -94,15 +109,37 @@ fn pdm_lists_a_package_again_for_its_extras() {
 #[test]
 fn pylock_marks_development_by_its_markers() {
     let tree = [("pylock.toml", PYLOCK), ("pyproject.toml", PROJECT)];
-    assert_eq!(packages(&tree), ["probe abc1234 git dev", "spam 1.4.0 direct"]);
-    assert_eq!(read(&[("pylock.ci.toml", PYLOCK)]).packages[1].hashes, ["sha256:00"]);
+    assert_eq!(
+        packages(&tree),
+        ["probe abc1234 git dev", "spam 1.4.0 direct"]
+    );
+    assert_eq!(
+        read(&[("pylock.ci.toml", PYLOCK)]).packages[1].hashes,
+        ["sha256:00"]
+    );
 }
 
 #[test]
 fn pipenv_counts_a_package_in_both_categories_as_production() {
-    let tree = [("Pipfile.lock", PIPENV), ("Pipfile", "[packages]\nspam = '~=1.5'\n[dev-packages]\neggs = '*'")];
-    assert_eq!(packages(&tree), ["eggs 2.0 direct", "spam 1.4.0 direct", "probe abc1234 git dev"]);
-    assert_eq!(mismatches(&tree), ["Pipfile asks for spam ~=1.5, but Pipfile.lock locks 1.4.0"]);
+    let tree = [
+        ("Pipfile.lock", PIPENV),
+        (
+            "Pipfile",
+            "[packages]\nspam = '~=1.5'\n[dev-packages]\neggs = '*'",
+        ),
+    ];
+    assert_eq!(
+        packages(&tree),
+        [
+            "eggs 2.0 direct",
+            "spam 1.4.0 direct",
+            "probe abc1234 git dev"
+        ]
+    );
+    assert_eq!(
+        mismatches(&tree),
+        ["Pipfile asks for spam ~=1.5, but Pipfile.lock locks 1.4.0"]
+    );
 }
 
 #[test]
@@ -114,6 +151,9 @@ fn an_unknown_version_is_refused() {
         ("Pipfile.lock", PIPENV.replace(": 6", ": 9")),
     ];
     for (name, text) in future {
-        assert!(problem(&[(name, &text)]).contains("unknown format version 9"), "{name}");
+        assert!(
+            problem(&[(name, &text)]).contains("unknown format version 9"),
+            "{name}"
+        );
     }
 }

@@ -23,12 +23,18 @@ fn each_ecosystem_reads_its_own_ranges() {
         (Composer, "dev-main as 1.0.0", "1.5.0", None),
     ];
     for (ecosystem, range, version, expected) in table {
-        assert_eq!(admits(ecosystem, range, version), expected, "{ecosystem} {range} {version}");
+        assert_eq!(
+            admits(ecosystem, range, version),
+            expected,
+            "{ecosystem} {range} {version}"
+        );
     }
 }
 
 #[test]
 fn a_line_ends_at_the_first_number_that_is_not_zero() {
     assert!(same_line("v1.2.0", "1.9.9-rc.1") && same_line("0.13.3", "0.13.4"));
-    assert!(!same_line("0.13.3", "0.14.0") && !same_line("1.0", "2.0") && !same_line("main", "main"));
+    assert!(
+        !same_line("0.13.3", "0.14.0") && !same_line("1.0", "2.0") && !same_line("main", "main")
+    );
 }

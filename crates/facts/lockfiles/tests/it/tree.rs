@@ -15,7 +15,9 @@ pub(crate) fn path(text: &str) -> RepoPath {
 
 /// The first file of the tree, which must read whole.
 pub(crate) fn read(tree: Tree) -> Lockfile {
-    let lockfile = Lockfile::read(&files(tree), &path(tree[0].0)).expect("it reads").expect("it is claimed");
+    let lockfile = Lockfile::read(&files(tree), &path(tree[0].0))
+        .expect("it reads")
+        .expect("it is claimed");
     assert_eq!(lockfile.problems, []);
     lockfile
 }
@@ -31,18 +33,35 @@ pub(crate) fn problem(tree: Tree) -> String {
 
 /// `name version [git|url|path] [direct] [dev] [via a>b]` for each package.
 pub(crate) fn listed(lockfile: &Lockfile) -> Vec<String> {
-    let lines = lockfile.packages.iter().enumerate().map(|(index, package)| {
-        let chain: Vec<_> = lockfile.chain(index).iter().map(ToString::to_string).collect();
-        let source = match package.source {
-            Source::Registry { .. } => "",
-            Source::Git { .. } => " git",
-            Source::Url(_) => " url",
-            Source::Path(_) => " path",
-        };
-        let flags = [(package.direct, " direct"), (package.dev, " dev"), (!chain.is_empty(), " via ")];
-        let flags: String = flags.iter().filter(|it| it.0).map(|it| it.1).collect();
-        format!("{} {}{source}{flags}{}", package.id.name, package.pin.as_str(), chain.join(">"))
-    });
+    let lines = lockfile
+        .packages
+        .iter()
+        .enumerate()
+        .map(|(index, package)| {
+            let chain: Vec<_> = lockfile
+                .chain(index)
+                .iter()
+                .map(ToString::to_string)
+                .collect();
+            let source = match package.source {
+                Source::Registry { .. } => "",
+                Source::Git { .. } => " git",
+                Source::Url(_) => " url",
+                Source::Path(_) => " path",
+            };
+            let flags = [
+                (package.direct, " direct"),
+                (package.dev, " dev"),
+                (!chain.is_empty(), " via "),
+            ];
+            let flags: String = flags.iter().filter(|it| it.0).map(|it| it.1).collect();
+            format!(
+                "{} {}{source}{flags}{}",
+                package.id.name,
+                package.pin.as_str(),
+                chain.join(">")
+            )
+        });
     lines.collect()
 }
 
@@ -51,5 +70,9 @@ pub(crate) fn packages(tree: Tree) -> Vec<String> {
 }
 
 pub(crate) fn mismatches(tree: Tree) -> Vec<String> {
-    read(tree).out_of_step().into_iter().map(|it| it.reason).collect()
+    read(tree)
+        .out_of_step()
+        .into_iter()
+        .map(|it| it.reason)
+        .collect()
 }

@@ -62,15 +62,27 @@ members = ["libs/*"]
 "#;
 
 fn workspace(project: &str) -> [(&str, &str); 3] {
-    [("uv.lock", LOCK), ("pyproject.toml", project), ("libs/lib/pyproject.toml", "project.name = 'lib'")]
+    [
+        ("uv.lock", LOCK),
+        ("pyproject.toml", project),
+        ("libs/lib/pyproject.toml", "project.name = 'lib'"),
+    ]
 }
 
 #[test]
 fn members_are_left_out_and_forks_keep_their_own_edges() {
-    let expected = ["eggs 1.0 dev via probe", "eggs 2.0 via spam", "probe abc1234 git direct dev", "spam 1.4.0 direct"];
+    let expected = [
+        "eggs 1.0 dev via probe",
+        "eggs 2.0 via spam",
+        "probe abc1234 git direct dev",
+        "spam 1.4.0 direct",
+    ];
     assert_eq!(packages(&workspace(PROJECT)), expected);
     assert_eq!(packages(&[("uv.lock", LOCK)]), expected);
-    assert_eq!(read(&workspace(PROJECT)).packages[3].hashes, ["sha256:00", "sha256:ff"]);
+    assert_eq!(
+        read(&workspace(PROJECT)).packages[3].hashes,
+        ["sha256:00", "sha256:ff"]
+    );
 }
 
 #[test]
@@ -87,10 +99,16 @@ fn a_swapped_dependency_is_out_of_step_both_ways() {
         "pyproject.toml asks for other >=0.1, but uv.lock does not lock it",
         "uv.lock locks probe for pyproject.toml, which does not ask for it",
     ];
-    assert_eq!(mismatches(&workspace(&PROJECT.replace("probe", "other"))), expected);
+    assert_eq!(
+        mismatches(&workspace(&PROJECT.replace("probe", "other"))),
+        expected
+    );
 }
 
 #[test]
 fn an_unknown_version_is_refused() {
-    assert_eq!(problem(&[("uv.lock", "version = 2")]), "uv.lock:1: unknown format version 2; bumpgate reads 1");
+    assert_eq!(
+        problem(&[("uv.lock", "version = 2")]),
+        "uv.lock:1: unknown format version 2; bumpgate reads 1"
+    );
 }
