@@ -73,10 +73,9 @@ fn real_updates_are_read_whole_and_only_false_messages_are_flagged() {
             ));
         }
         for claim in labels["declared"].as_array().into_iter().flatten() {
-            let arrives = |to: &str| {
-                to.trim_start_matches('v')
-                    .contains(claim["to"].as_str().unwrap_or_default())
-            };
+            // An action that is pinned to a commit has no version to compare.
+            let arrives =
+                |to: &str| to.len() == 40 || to.contains(claim["to"].as_str().unwrap_or_default());
             if labels["declared_vs_files"] == "matches"
                 && !changes
                     .iter()
