@@ -30,6 +30,8 @@ pub(crate) enum Format {
     Text,
     Json,
     Markdown,
+    Sarif,
+    Cyclonedx,
 }
 
 impl Context {
@@ -58,7 +60,8 @@ impl Context {
     pub(crate) fn report(&self, report: &Report) -> Result<u8, Failure> {
         print(&match self.format {
             Format::Text => bumpgate_report::text(report),
-            Format::Json => bumpgate_report::json(report),
+            Format::Json | Format::Cyclonedx => bumpgate_report::json(report),
+            Format::Sarif => bumpgate_report::sarif(report),
             Format::Markdown => bumpgate_report::markdown(report),
         })?;
         Ok(report.exit_code())
@@ -74,7 +77,7 @@ impl Context {
 }
 
 /// Colours are dropped unless stdout is a terminal and `NO_COLOR` is unset.
-fn print(text: &str) -> io::Result<()> {
+pub(crate) fn print(text: &str) -> io::Result<()> {
     match anstream::stdout().write_all(text.as_bytes()) {
         // The reader, such as `head`, has what it wanted. The exit code is still the verdict's.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

@@ -4,6 +4,7 @@
 
 mod advisory;
 mod change;
+mod component;
 mod coverage;
 mod files;
 mod finding;
@@ -16,6 +17,7 @@ mod verdict;
 
 pub use advisory::{AdvisorySummary, Severity};
 pub use change::{Change, Movement};
+pub use component::{Component, Origin};
 pub use coverage::{Coverage, Status};
 pub use files::{Files, MAX_FILE_BYTES, MemoryFiles, ReadError};
 pub use finding::{Effect, Evidence, Excerpt, Finding, Location};

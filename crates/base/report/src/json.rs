@@ -102,7 +102,7 @@ fn list<T>(items: &[T], convert: impl Fn(&T) -> Value) -> Value {
 }
 
 /// A report leaves out what it has nothing to say on.
-fn without_nulls(mut object: Value) -> Value {
+pub(crate) fn without_nulls(mut object: Value) -> Value {
     if let Some(fields) = object.as_object_mut() {
         fields.retain(|_, value| !value.is_null());
     }

@@ -1,12 +1,18 @@
-//! One report as terminal text, Markdown or JSON.
+//! One report as terminal text, Markdown, JSON, SARIF or CycloneDX.
 //!
 //! Names, messages and logs are outside text. Each rendering keeps them from acting as markup.
 
+mod backlog;
+mod cyclonedx;
 mod json;
+mod links;
 mod markdown;
 mod outline;
+mod sarif;
 mod text;
 
+pub use cyclonedx::cyclonedx;
 pub use json::json;
 pub use markdown::markdown;
+pub use sarif::sarif;
 pub use text::{printable, text};

@@ -16,6 +16,27 @@ pub fn markdown(report: &Report) -> String {
         .map(|it| format!("{}: ", it.as_str()))
         .unwrap_or_default();
     let mut blocks = vec![format!("## {verdict}{}", inline(&outline.headline))];
+    if !outline.backlog.is_empty() {
+        let rows = outline.backlog.iter().flat_map(|exposed| {
+            exposed.rows.iter().map(|row| {
+                let (severity, place) = (row.severity().to_owned(), exposed.location.to_string());
+                let (id, via) = (row.advisory.id.clone(), chain(&exposed.package.via));
+                [
+                    exposed.name(),
+                    severity,
+                    id,
+                    row.fix(),
+                    row.remarks(),
+                    via,
+                    place,
+                ]
+            })
+        });
+        let header = [
+            "package", "severity", "advisory", "fix", "about", "via", "file",
+        ];
+        blocks.extend(table(header, rows.collect::<Vec<_>>().into_iter()));
+    }
     blocks.extend(outline.holds.iter().take(MAX_HOLDS).flat_map(hold));
     blocks.extend(more(outline.holds.len(), MAX_HOLDS));
 

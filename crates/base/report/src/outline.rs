@@ -7,6 +7,8 @@ use bumpgate_core::{
     Verdict, counted,
 };
 
+use crate::backlog::{self, Exposed};
+
 /// More notes of one rule than this are folded, since a backlog can run to hundreds.
 const MAX_NOTES_OF_A_RULE: usize = 5;
 
@@ -14,6 +16,8 @@ pub(crate) struct Outline<'a> {
     pub(crate) headline: String,
     /// What decides the verdict, gravest first.
     pub(crate) holds: Vec<Hold<'a>>,
+    /// A scan's advisories, which `holds` leaves out.
+    pub(crate) backlog: Vec<Exposed<'a>>,
     pub(crate) notes: Vec<Notes<'a>>,
     pub(crate) checked: Vec<&'a Coverage>,
     pub(crate) not_checked: Vec<&'a Coverage>,
@@ -49,10 +53,11 @@ pub(crate) struct Notes<'a> {
 impl<'a> Outline<'a> {
     pub(crate) fn of(report: &'a Report) -> Self {
         let assessment = &report.assessment;
-        let (mut notes, holding): (Vec<_>, Vec<_>) = assessment
+        let (mut notes, mut holding): (Vec<_>, Vec<_>) = assessment
             .findings
             .iter()
             .partition(|it| it.effect == Effect::Note);
+        let backlog = backlog::take(report, &mut holding);
         let mut holds: Vec<_> = holding.into_iter().map(Hold::Finding).collect();
         for coverage in &assessment.coverage {
             if let Status::Gap { reason, next_step } = &coverage.status {
@@ -93,6 +98,7 @@ impl<'a> Outline<'a> {
         Self {
             headline: headline(report),
             holds,
+            backlog,
             notes: notes.collect(),
             checked,
             not_checked,
@@ -124,11 +130,14 @@ fn headline(report: &Report) -> String {
     };
     match (&report.subject, report.assessment.verdict()) {
         (Subject::Diff(_), _) => counted(report.changes.len(), "dependency change"),
+        (Subject::Scan { path }, Verdict::Pass) if !report.assessment.findings.is_empty() => {
+            format!("there are only notes on {path}")
+        }
         (Subject::Scan { path }, Verdict::Pass) => format!("no advisory affects {path}"),
         (Subject::Scan { path }, Verdict::Inconclusive) => {
             format!("{path} could not be scanned in full")
         }
-        (Subject::Scan { path }, _) => format!("advisories affect {path}"),
+        (Subject::Scan { path }, _) => backlog::headline(report, path),
         (Subject::Check(_), Verdict::Pass) => format!("nothing holds {update}"),
         (Subject::Check(_), Verdict::Wait) => format!("{update} is too new to merge yet"),
         (Subject::Check(_), Verdict::Review) => format!("{update} needs a person's decision"),

@@ -3,8 +3,9 @@
 use std::fmt::{Display, Write};
 
 use anstyle::{AnsiColor, Style};
-use bumpgate_core::{Coverage, Finding, Location, Report, Subject, Verdict};
+use bumpgate_core::{Coverage, Finding, Location, Report, Rule, Subject, Verdict};
 
+use crate::backlog::{Exposed, Row};
 use crate::outline::{Hold, Notes, Outline, by_file, chain, movement, role, short_commit};
 
 const BOLD: Style = Style::new().bold();
@@ -25,6 +26,9 @@ pub fn text(report: &Report) -> String {
             paint(colour(verdict).invert(), format!(" {} ", verdict.as_str()))
         )),
         None => page.line(headline),
+    }
+    for exposed in &outline.backlog {
+        page.exposed(exposed);
     }
     for hold in &outline.holds {
         page.hold(hold);
@@ -121,6 +125,50 @@ impl Page {
         ));
         if let Some(finding) = detailed {
             self.details(finding);
+        }
+    }
+
+    fn exposed(&mut self, exposed: &Exposed) {
+        let via = &exposed.package.via;
+        let via = (!via.is_empty()).then(|| format!("  via {}", chain(via)));
+        self.heading(
+            &exposed.name(),
+            &format!("  {}{}", exposed.location, via.unwrap_or_default()),
+        );
+        let fixes: Vec<_> = exposed.rows.iter().map(Row::fix).collect();
+        let fix_width = fixes.iter().map(String::len).max().unwrap_or(0);
+        let id_width = exposed
+            .rows
+            .iter()
+            .map(|it| it.advisory.id.len())
+            .max()
+            .unwrap_or(0);
+        for (row, fix) in exposed.rows.iter().zip(fixes) {
+            let style = match row.severity() {
+                "malware" | "critical" | "high" => colour(Verdict::Block),
+                _ => colour(Verdict::Review),
+            };
+            let rest = format!(
+                "{:id_width$}  {fix:fix_width$}  {}",
+                row.advisory.id,
+                row.remarks()
+            );
+            self.line(format!(
+                "  {}  {}",
+                paint(style, format!("{:8}", row.severity())),
+                printable(rest.trim_end())
+            ));
+        }
+        if let Some(malware) = exposed
+            .rows
+            .iter()
+            .find(|it| it.finding.rule == Rule::Malware)
+        {
+            self.line(format!(
+                "  {} {}",
+                paint(GUTTER, "next:"),
+                printable(&malware.finding.next_step)
+            ));
         }
     }
 

@@ -55,13 +55,17 @@ impl Covered {
     }
 }
 
-/// Whether advisories filed under this package's name are about this package. They are not for
-/// a local, git or downloaded namesake of a published one. An action is published in git.
-pub fn is_covered(package: &Package) -> bool {
-    let published = match package.source {
+/// Whether it is the published package of its name, and not a local, git or downloaded namesake.
+/// An action is published in git.
+pub fn is_published(package: &Package) -> bool {
+    match package.source {
         Source::Registry { .. } => true,
         Source::Git { .. } => package.id.ecosystem == Ecosystem::Github,
         Source::Url(_) | Source::Path(_) => false,
-    };
-    published && Covered::of(package.id.ecosystem).is_some()
+    }
+}
+
+/// Whether the advisories filed under its name are about this package.
+pub fn is_covered(package: &Package) -> bool {
+    is_published(package) && Covered::of(package.id.ecosystem).is_some()
 }

@@ -12,9 +12,9 @@ mod record;
 mod services;
 mod store;
 
-pub use ecosystem::{Covered, is_covered};
+pub use ecosystem::{Covered, is_covered, is_published};
 pub use error::Error;
-pub use lookup::{Advisories, Answer};
+pub use lookup::{Advisories, Answer, GET_INDEX};
 pub use matching::{Doubt, Exposure, Match};
 pub use record::Kind;
 pub use services::Services;

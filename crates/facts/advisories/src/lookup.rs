@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use bumpgate_core::{Status, counted};
 use bumpgate_host::{Home, Network};
-use bumpgate_lockfiles::{Package, Source};
+use bumpgate_lockfiles::{Package, Pin, Source};
 use foldhash::{HashMap, HashSet};
 
 use crate::matching::History;
@@ -13,7 +13,8 @@ use crate::record::Record;
 use crate::store::Table;
 use crate::{Covered, Dataset, Error, Exposure, Services, Store, is_covered};
 
-const GET_INDEX: &str = "run `bumpgate db update`, or `bumpgate db import DIR`";
+/// The next step for an index that is absent or stale.
+pub const GET_INDEX: &str = "run `bumpgate db update`, or `bumpgate db import DIR`";
 
 /// The advisories at hand for one run. Each file of the index is opened once, so an update
 /// beside the run changes none of its answers.
@@ -78,6 +79,9 @@ impl Advisories {
                 Some(covered) if is_covered(package) => {
                     let name = covered.key(&package.id.name);
                     wanted.entry(covered).or_default().insert(name);
+                    if !matches!(package.pin, Pin::Version(_)) {
+                        answer.unpinned.insert(name);
+                    }
                 }
                 _ if matches!(package.source, Source::Path(_)) => {}
                 Some(_) => answer.unpublished.extend([package.id.name.as_str()]),
@@ -186,6 +190,8 @@ pub struct Answer<'a> {
     is_local: bool,
     /// How many names were looked up.
     names: usize,
+    /// Those among them that have a range, a commit or nothing in place of a version.
+    unpinned: BTreeSet<&'a str>,
     /// The packages that come from git or a bare address.
     unpublished: BTreeSet<&'a str>,
     /// The ecosystems for which OSV has nothing.
@@ -218,6 +224,9 @@ impl<'a> Answer<'a> {
                 "there is no index, so OSV's API was asked about {names}"
             )),
         }
+        if let Some(which) = some_of(&self.unpinned) {
+            parts.push(format!("no exact release is given for {which}"));
+        }
         if !self.uncovered.is_empty() {
             let ecosystems = self
                 .uncovered
@@ -229,13 +238,9 @@ impl<'a> Answer<'a> {
                 "OSV has no advisories for {ecosystems} dependencies"
             ));
         }
-        if let Some(first) = self.unpublished.first() {
-            let which = match self.unpublished.len() - 1 {
-                0 => format!("{first}, which comes"),
-                more => format!("{first} and {more} more, which come"),
-            };
+        if let Some(which) = some_of(&self.unpublished) {
             parts.push(format!(
-                "no advisory can be matched to {which} from outside a registry"
+                "no advisory can be matched to {which}, from outside a registry"
             ));
         }
         match self.names {
@@ -244,4 +249,12 @@ impl<'a> Answer<'a> {
             _ => Status::ran(parts.join("; ")),
         }
     }
+}
+
+fn some_of(names: &BTreeSet<&str>) -> Option<String> {
+    let first = names.first()?;
+    Some(match names.len() - 1 {
+        0 => (*first).to_owned(),
+        more => format!("{first} and {more} more"),
+    })
 }

@@ -16,6 +16,7 @@ pub mod syntax;
 mod text;
 pub mod version;
 
+pub use diff::unsupported::is_dependency_file;
 pub use diff::{Diff, LockfileDiff};
 pub use format::{FORMATS, Format, discover, is_vendored};
 pub use formats::maven::merge_maven_tree;

@@ -18,6 +18,7 @@ pub struct Survey<'a> {
 pub struct Hit<'a> {
     pub lockfile: &'a Lockfile,
     index: usize,
+    is_undecided: bool,
     pub matched: Match,
 }
 
@@ -37,48 +38,57 @@ impl<'a> Survey<'a> {
         }
         let mut survey = Self::default();
         for (index, exposure) in exposed.into_values() {
-            let hit = |matched| Hit {
+            let hit = |matched, is_undecided| Hit {
                 lockfile,
                 index,
+                is_undecided,
                 matched,
             };
-            survey.hits.extend(exposure.matches.into_iter().map(hit));
-            (survey.undecided).extend(exposure.undecided.into_iter().map(hit));
+            (survey.hits).extend(exposure.matches.into_iter().map(|it| hit(it, false)));
+            (survey.undecided).extend(exposure.undecided.into_iter().map(|it| hit(it, true)));
         }
         survey
     }
 
-    /// One finding for each package with undecided advisories.
+    /// One finding for each package with undecided advisories. `effect` is for those that matter.
     pub fn undecided_findings(&self, effect: impl Fn(&Package) -> Effect) -> Vec<Finding> {
         let by_package = self.undecided.chunk_by(|a, b| a.index == b.index);
-        by_package
-            .map(|hits| {
-                let package = hits[0].package();
-                let why = match &package.pin {
-                    Pin::Version(text) => {
-                        format!("is at `{text}`, which has no place in the order")
-                    }
-                    Pin::Revision(text) => format!("is pinned to `{text}`, not to a release"),
-                    Pin::Range(text) if !text.is_empty() => format!("is not pinned (`{text}`)"),
-                    Pin::Range(_) | Pin::Unknown => "has no known version".to_owned(),
-                };
-                let ids = hits.iter().map(|hit| hit.matched.advisory.id.as_str());
-                let shown = ids.take(3).collect::<Vec<_>>().join(", ");
-                let more = if hits.len() > 3 { ", …" } else { "" };
-                let (name, count) = (&package.id.name, counted(hits.len(), "advisory"));
-                let message =
-                    format!("{name} {why}, so {count} could not be matched ({shown}{more})");
-                let next_step =
-                    "pin it to a release, or compare what is installed with the advisories";
-                hits[0].locate(Finding::new(
-                    Rule::Undecided,
-                    effect(package),
-                    message,
-                    next_step,
-                ))
-            })
-            .collect()
+        let findings = by_package.map(|hits| {
+            let matters = !hits.iter().all(Hit::is_informational);
+            let effect = if matters {
+                effect(hits[0].package())
+            } else {
+                Effect::Note
+            };
+            let next_step = "pin it to a release, or compare what is installed with the advisories";
+            hits[0].locate(Finding::new(
+                Rule::Undecided,
+                effect,
+                undecided_message(hits),
+                next_step,
+            ))
+        });
+        findings.collect()
     }
+}
+
+fn undecided_message(hits: &[Hit<'_>]) -> String {
+    let package = hits[0].package();
+    let why = match &package.pin {
+        Pin::Version(text) => format!("is at `{text}`, which is not a valid version"),
+        Pin::Revision(text) => format!("is pinned to `{text}`, not to a release"),
+        Pin::Range(text) if !text.is_empty() => format!("is not pinned (`{text}`)"),
+        Pin::Range(_) | Pin::Unknown => "has no known version".to_owned(),
+    };
+    let ids = hits.iter().map(|hit| hit.matched.advisory.id.as_str());
+    let shown = ids.take(3).collect::<Vec<_>>().join(", ");
+    let more = if hits.len() > 3 { ", …" } else { "" };
+    let (name, count) = (&package.id.name, counted(hits.len(), "advisory"));
+    let mut message = format!("{name} {why}, so {count} could not be matched ({shown}{more})");
+    if let (Some(claimed), Some(_)) = (&package.claimed_version, hits[0].matched.doubt) {
+        message.extend(["; its comment says ", claimed, ", which is not affected"]);
+    }
+    message
 }
 
 impl<'a> Hit<'a> {
@@ -88,7 +98,11 @@ impl<'a> Hit<'a> {
 
     /// Whether it says too little about what is installed to hold anything.
     pub fn is_informational(&self) -> bool {
-        self.matched.kind == Kind::Unmaintained || self.matched.doubt == Some(Doubt::MinimumOnly)
+        match (self.matched.kind, self.matched.doubt) {
+            (Kind::Unmaintained, _) | (_, Some(Doubt::MinimumOnly)) => true,
+            (_, Some(Doubt::ClaimedVersion)) => self.is_undecided,
+            _ => false,
+        }
     }
 
     /// The finding under the rule for its kind.

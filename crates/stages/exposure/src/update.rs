@@ -8,7 +8,7 @@ use bumpgate_core::{Assessment, Effect, Finding, Location, PackageId, Rule, Seve
 use bumpgate_host::{Home, Network};
 use bumpgate_lockfiles::{Diff, Lockfile, LockfileDiff, Package, Pin, Source, version};
 
-use crate::{CHECK, Hit, Survey};
+use crate::{CHECK, Hit, Survey, drop_repeats};
 
 /// Findings for each advisory of each lockfile that the update touches, and a row of coverage
 /// for each of those files.
@@ -51,6 +51,12 @@ pub fn assess_with(diff: &Diff, advisories: &Advisories) -> Assessment {
         assessment.cover(CHECK, &file.diff.path, file.status.clone());
     }
     (assessment.findings).extend(cleared.into_iter().map(cleared_finding));
+    let heads: Vec<_> = diff.lockfiles.iter().flat_map(|it| &it.head).collect();
+    drop_repeats(&mut assessment.findings, &heads);
+    for path in &diff.unlocked {
+        let reason = "no lockfile says which versions its dependencies have";
+        assessment.cover(CHECK, path, Status::unavailable(reason));
+    }
     assessment.findings.sort_by_key(|finding| {
         let severity = finding.advisory.as_ref().and_then(|it| it.severity);
         (Reverse(finding.effect), finding.rule, Reverse(severity))

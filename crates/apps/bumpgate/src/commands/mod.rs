@@ -1,11 +1,13 @@
 //! One file for each command.
 
 mod check;
+mod db;
 mod diff;
 mod doctor;
 mod init;
+mod scan;
 
-use crate::context::Context;
+use crate::context::{Context, Format};
 use crate::failure::Failure;
 
 #[derive(clap::Subcommand)]
@@ -14,6 +16,11 @@ pub(crate) enum Command {
     Check(check::Args),
     /// Show which dependencies an update changes, using no network
     Diff(diff::Args),
+    /// List the advisories that affect a directory, a dependency file or an SBOM
+    Scan(scan::Args),
+    /// Keep the local index of advisories
+    #[command(subcommand)]
+    Db(db::Command),
     /// Write a commented bumpgate.toml from what is detected
     Init,
     /// Say what this machine lacks, and how to get it
@@ -23,9 +30,18 @@ pub(crate) enum Command {
 impl Command {
     /// Returns the exit code.
     pub(crate) fn run(self, context: &Context) -> Result<u8, Failure> {
+        if context.format == Format::Cyclonedx && !matches!(self, Self::Scan(_)) {
+            let remedy = "run `bumpgate scan --format cyclonedx`".to_owned();
+            return Err(Failure::new(
+                "only a scan makes a bill of materials",
+                remedy,
+            ));
+        }
         match self {
             Self::Check(args) => check::run(&args, context),
             Self::Diff(args) => diff::run(&args, context),
+            Self::Scan(args) => scan::run(&args, context),
+            Self::Db(command) => db::run(&command, context),
             Self::Init => init::run(context),
             Self::Doctor => doctor::run(context),
         }

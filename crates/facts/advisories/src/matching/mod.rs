@@ -29,6 +29,7 @@ pub struct Match {
 pub struct Exposure {
     pub matches: Vec<Match>,
     /// Those that affect some versions, when the package's own is unknown or has no order.
+    /// They have a doubt when the version that a comment claims is free of them.
     pub undecided: Vec<Match>,
 }
 
@@ -57,7 +58,10 @@ impl History {
                 Some(&Outcome::Affected(doubt)) => {
                     (&mut exposure.matches, doubt, Outcome::Undecided)
                 }
-                Some(Outcome::Undecided) => (&mut exposure.undecided, None, Outcome::Unaffected),
+                Some(Outcome::Undecided) => {
+                    let doubt = probe.is_claimed().then_some(Doubt::ClaimedVersion);
+                    (&mut exposure.undecided, doubt, Outcome::Unaffected)
+                }
                 _ => continue,
             };
             let hits = group.iter().zip(&outcomes).filter(|it| *it.1 < weakest);

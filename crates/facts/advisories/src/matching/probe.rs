@@ -19,6 +19,7 @@ pub enum Doubt {
     PseudoVersion,
     BeyondLastKnown,
     UnreadableRange,
+    ClaimedVersion,
     MinimumOnly,
 }
 
@@ -28,6 +29,7 @@ impl fmt::Display for Doubt {
             Self::PseudoVersion => "a pseudo-version names a commit, which may hold the fix",
             Self::BeyondLastKnown => "it is newer than the last version known to be affected",
             Self::UnreadableRange => "a bound of the advisory's range is not a version",
+            Self::ClaimedVersion => "only a comment says which release the commit is",
             Self::MinimumOnly => "the `go` line is only a minimum",
         })
     }
@@ -64,6 +66,10 @@ impl<'a> Probe<'a> {
                 Self::at(ecosystem, version.split('+').next().unwrap_or(version))
             }
             Pin::Version(version) => Self::at(ecosystem, version.as_str()),
+            Pin::Revision(_) if let Some(claimed) = &package.claimed_version => Self {
+                doubt: Some(Doubt::ClaimedVersion),
+                ..Self::at(ecosystem, claimed.as_str())
+            },
             Pin::Range(minimum) if is_go => Self {
                 doubt: Some(Doubt::MinimumOnly),
                 ..Self::at(ecosystem, minimum.trim_start_matches(['>', '=', ' ']))
@@ -91,10 +97,21 @@ impl<'a> Probe<'a> {
         self.version.as_ref()
     }
 
+    pub(super) fn is_claimed(&self) -> bool {
+        self.doubt == Some(Doubt::ClaimedVersion) && self.version.is_some()
+    }
+
     pub(super) fn test(&self, record: &Record) -> Outcome {
         let outcomes = record.affected.iter().map(|it| self.test_entry(it));
         match outcomes.min().unwrap_or(Outcome::Unaffected) {
+            Outcome::Affected(None)
+                if record.affected.iter().any(is_everywhere) && self.is_claimed() =>
+            {
+                Outcome::Affected(None)
+            }
             Outcome::Affected(doubt) => Outcome::Affected(doubt.max(self.doubt)),
+            // A comment is a claim. It can point to an advisory, and cannot rule one out.
+            Outcome::Unaffected if self.is_claimed() => Outcome::Undecided,
             other => other,
         }
     }
@@ -108,8 +125,7 @@ impl<'a> Probe<'a> {
             return Outcome::Affected(None);
         }
         let Some(version) = &self.version else {
-            let everywhere = affected.ranges.iter().any(Range::holds_every_version);
-            return if everywhere && affected.last_known.is_none() {
+            return if is_everywhere(affected) {
                 Outcome::Affected(None)
             } else if affected.ranges.is_empty() && affected.versions.is_empty() {
                 Outcome::Unaffected
@@ -156,6 +172,10 @@ impl<'a> Probe<'a> {
             lowest(ends.filter_map(|end| Some((parse(end).filter(|it| it >= version)?, end))))?;
         (!is_go_pseudo_version(end)).then_some(Doubt::PseudoVersion)
     }
+}
+
+fn is_everywhere(affected: &Affected) -> bool {
+    affected.last_known.is_none() && affected.ranges.iter().any(Range::holds_every_version)
 }
 
 /// Whether a range asks for SemVer's order in an ecosystem that has another.

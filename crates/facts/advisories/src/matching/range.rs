@@ -58,7 +58,13 @@ impl Bounds {
             let ties = passed.extract_if(.., |event| event.at == highest.at);
             // An opening and a closing at one version cancel out: the stretch between them is
             // empty, or one stretch goes on where another ends.
-            let step = |event: &Event| if event.edge == Edge::Introduced { 1 } else { -1 };
+            let step = |event: &Event| {
+                if event.edge == Edge::Introduced {
+                    1
+                } else {
+                    -1
+                }
+            };
             let balance: i64 = ties.map(step).sum();
             if balance != 0 {
                 return balance > 0;

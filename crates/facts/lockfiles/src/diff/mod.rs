@@ -3,7 +3,7 @@
 mod changes;
 mod content;
 mod pairing;
-mod unsupported;
+pub(crate) mod unsupported;
 
 use std::collections::{BTreeMap, BTreeSet};
 

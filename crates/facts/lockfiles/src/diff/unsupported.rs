@@ -61,7 +61,8 @@ const SUFFIXES: &[&str] = &[
     ".vbproj",
 ];
 
-pub(super) fn is_dependency_file(path: &RepoPath) -> bool {
+/// Whether a file is known by name to hold dependencies, if no reader claims it.
+pub fn is_dependency_file(path: &RepoPath) -> bool {
     let name = path.file_name();
     NAMES.contains(&name) || SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
 }

@@ -4,10 +4,10 @@ use super::{CargoToml, ComposerJson, PackageJson, PyProject};
 use crate::{Declared, Problem, requirements};
 
 /// A kind of manifest that can be read on its own, with no lockfile.
-pub(crate) struct Manifest {
+pub struct Manifest {
     claims: fn(&RepoPath) -> bool,
     /// Nothing, when there is no such file.
-    pub(crate) declared: fn(&dyn Files, &RepoPath) -> Result<Vec<Declared>, Problem>,
+    pub declared: fn(&dyn Files, &RepoPath) -> Result<Vec<Declared>, Problem>,
 }
 
 static MANIFESTS: &[Manifest] = &[
@@ -50,7 +50,7 @@ static MANIFESTS: &[Manifest] = &[
 ];
 
 impl Manifest {
-    pub(crate) fn of(path: &RepoPath) -> Option<&'static Self> {
+    pub fn of(path: &RepoPath) -> Option<&'static Self> {
         MANIFESTS.iter().find(|manifest| (manifest.claims)(path))
     }
 }

@@ -12,7 +12,7 @@ mod workspace;
 pub use cargo_toml::{CargoDependency, CargoToml};
 pub(crate) use catalogs::Catalogs;
 pub(crate) use composer_json::ComposerJson;
-pub(crate) use manifest::Manifest;
+pub use manifest::Manifest;
 pub(crate) use package_json::overridden_name;
 pub use package_json::{NpmDependency, NpmTable, PackageJson};
 pub use pep508::Pep508;
