@@ -34,18 +34,19 @@ pub(super) fn read(
     }
     let mut lockfile = Lockfile::new(&BERRY, path);
     let targets = add_packages(entries, metadata.hash, &mut lockfile);
-    let mut members: Vec<_> = entries
+    let members: Vec<_> = entries
         .iter()
         .filter_map(|entry| Some((workspace_directory(entry)?, entry)))
         .collect();
-    members.sort_by_key(|member| member.0 != ".");
-    if members.first().is_none_or(|root| root.0 != ".") {
-        lockfile.dangling(
-            entries.last().unwrap_or(metadata).line,
-            "the root workspace",
-        );
+    // Yarn always writes the root workspace, and ends each entry with `linkType`.
+    let last = entries.last().unwrap_or(metadata);
+    if members.iter().all(|member| member.0 != ".") {
+        lockfile.damaged(last.line, "the root workspace has no entry: the file may be cut short");
+    } else if !matches!(last.link_type, Some("hard" | "soft")) {
+        lockfile.damaged(last.line, "the last entry is incomplete: the file may be cut short");
     }
-    let manifests = read_manifests(files, members.iter().map(|member| member.0), &mut lockfile);
+    let others = members.iter().map(|member| member.0).filter(|it| *it != ".");
+    let manifests = read_manifests(files, std::iter::once(".").chain(others), &mut lockfile);
     let catalogs = Catalogs::read(files, SETTINGS, &mut lockfile);
     let graph = Graph::new(entries, &targets, &manifests, catalogs, &mut lockfile);
     graph.link(entries, &targets, &mut lockfile);
@@ -99,11 +100,11 @@ fn add_packages(
     let mut patches = Vec::new();
     lockfile.packages.reserve(entries.len());
     for (entry, target) in entries.iter().zip(&mut targets) {
-        // `linkType` follows the edges, so an entry without it was cut short.
-        let Some(locator) = entry.resolved.filter(|_| entry.link_type.is_some()) else {
+        
+        let Some(locator) = entry.resolved else {
             lockfile.damaged(
                 entry.line,
-                format!("the entry for `{}` is incomplete", entry.first_descriptor()),
+                format!("`{}` has no resolution", entry.first_descriptor()),
             );
             continue;
         };
