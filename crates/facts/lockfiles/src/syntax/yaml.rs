@@ -4,10 +4,12 @@
 //! refused, as it is by the tools that read these files.
 
 use std::borrow::Cow;
+use std::thread;
 
 use bumpgate_core::RepoPath;
 use foldhash::{HashMap, HashSet, HashSetExt};
 use granit_parser::{Event, Parser, ScalarStyle};
+use memchr::memmem;
 
 use super::{Node, Value};
 use crate::Problem;
@@ -15,6 +17,8 @@ use crate::Problem;
 const MAX_DEPTH: usize = 128;
 /// The memory that copies of anchored values may take in one file.
 const MAX_COPIED_BYTES: usize = 32 << 20;
+/// Below this a second thread costs about what it saves.
+const MIN_SPLIT_BYTES: usize = 64 << 10;
 const MERGE_KEY: &str = "<<";
 
 type Entry<'a> = (Cow<'a, str>, Node<'a>);
@@ -39,7 +43,59 @@ pub fn parse<'a>(path: &RepoPath, text: &'a str) -> Result<Node<'a>, Problem> {
 
 /// Every document that is not empty.
 pub fn parse_all<'a>(path: &RepoPath, text: &'a str) -> Result<Vec<Node<'a>>, Problem> {
-    let number = |line: usize| u32::try_from(line).unwrap_or(u32::MAX);
+    parse_below(0, path, text)
+}
+
+/// The same as [`parse_all`]. A large file is parsed on two threads, split before a top-level key.
+pub fn parse_all_split<'a>(
+    path: &RepoPath,
+    text: &'a str,
+    key: &str,
+) -> Result<Vec<Node<'a>>, Problem> {
+    let at = (text.len() >= MIN_SPLIT_BYTES)
+        .then(|| memmem::rfind(text.as_bytes(), format!("\n{key}:").as_bytes()));
+    // The halves may not stand alone, as when an alias crosses them. The whole then decides.
+    let joined = at
+        .flatten()
+        .and_then(|at| parse_halves(path, text.split_at(at + 1)));
+    joined.map_or_else(|| parse_all(path, text), Ok)
+}
+
+fn parse_halves<'a>(path: &RepoPath, (first, second): (&'a str, &'a str)) -> Option<Vec<Node<'a>>> {
+    let (mut documents, mut rest) = thread::scope(|scope| {
+        let rest = || {
+            parse_below(
+                memchr::memchr_iter(b'\n', first.as_bytes()).count(),
+                path,
+                second,
+            )
+        };
+        let rest = thread::Builder::new().spawn_scoped(scope, rest).ok()?;
+        parse_all(path, first).ok().zip(rest.join().ok()?.ok())
+    })?;
+    let (
+        Value::Table(entries),
+        [
+            Node {
+                value: Value::Table(more),
+                ..
+            },
+        ],
+    ) = (&mut documents.last_mut()?.value, &mut rest[..])
+    else {
+        return None;
+    };
+    entries.append(more);
+    refuse_repeats(entries).ok()?;
+    Some(documents)
+}
+
+fn parse_below<'a>(
+    lines_above: usize,
+    path: &RepoPath,
+    text: &'a str,
+) -> Result<Vec<Node<'a>>, Problem> {
+    let number = |line: usize| u32::try_from(lines_above + line).unwrap_or(u32::MAX);
     let options = granit_parser::options! { emit_comments: false };
     let mut tree = Tree::default();
     for event in Parser::new_from_str_with_options(text, options) {

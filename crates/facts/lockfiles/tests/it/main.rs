@@ -8,6 +8,7 @@ mod go;
 mod npm;
 mod python_locks;
 mod ranges;
+mod readers;
 mod requirements;
 mod tree;
 mod uv;

@@ -86,6 +86,8 @@ struct Parser<'a> {
     parent: Option<usize>,
     /// A gem can be locked at another version for another platform.
     by_name: HashMap<&'a str, Vec<usize>>,
+    /// By name and version, whatever the platform.
+    releases: HashMap<(&'a str, &'a str), usize>,
     edges: Vec<(usize, &'a str, u32)>,
     /// Each name under DEPENDENCIES, with its requirement.
     requested: Option<HashMap<&'a str, &'a str>>,
@@ -111,7 +113,11 @@ impl<'a> Parser<'a> {
             (2, "CHECKSUMS") => {
                 let (gem, checksums) = text.split_at(text.find(')')? + 1);
                 let (name, version) = split(gem)?;
-                if let Some(index) = self.find(name, version, packages) {
+                if let Some(index) = self
+                    .releases
+                    .get(&(name, without_platform(version)))
+                    .copied()
+                {
                     let checksums = checksums.split([' ', ',']).filter(|it| !it.is_empty());
                     packages[index]
                         .hashes
@@ -151,26 +157,24 @@ impl<'a> Parser<'a> {
             "PATH" => Source::Path(remote?),
             _ => Source::Url(remote.unwrap_or_default()),
         };
-        let known = self
-            .find(name, version, packages)
-            .filter(|&it| packages[it].source == source);
-        self.parent = known.or_else(|| {
-            let pin = Pin::Version(without_platform(version).to_owned());
-            self.by_name.entry(name).or_default().push(packages.len());
+        let version = without_platform(version);
+        let known = self.releases.get(&(name, version)).copied();
+        let index = known
+            .filter(|&it| packages[it].source == source)
+            .unwrap_or(packages.len());
+        if index == packages.len() {
+            let pin = Pin::of(&source, Some(version));
             packages.push(Package::new(
                 PackageId::new(Ecosystem::Gem, name),
                 pin,
                 source,
                 line,
             ));
-            Some(packages.len() - 1)
-        });
+            self.by_name.entry(name).or_default().push(index);
+            self.releases.insert((name, version), index);
+        }
+        self.parent = Some(index);
         Some(())
-    }
-
-    fn find(&self, name: &str, version: &str, packages: &[Package]) -> Option<usize> {
-        let mut namesakes = self.by_name.get(name)?.iter().copied();
-        namesakes.find(|&it| packages[it].pin.as_str() == without_platform(version))
     }
 }
 

@@ -236,7 +236,10 @@ impl<'a> View<'a> {
             if element == "plugin" && tool.artifact.group.is_empty() {
                 tool.artifact.group = "org.apache.maven.plugins".into();
             }
-            uses.extend(Some(tool).filter(|it| !it.artifact.group.is_empty()));
+            // Some plugins compare the project with an earlier release of itself.
+            let is_itself = self.model.pom().root["artifactId"].as_str() == Some(&tool.artifact.id)
+                && element != "plugin";
+            uses.extend(Some(tool).filter(|it| !it.artifact.group.is_empty() && !is_itself));
         }
         for (element, child) in node.entries() {
             self.add_tools(element, child, uses);

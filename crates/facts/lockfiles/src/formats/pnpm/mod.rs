@@ -51,7 +51,7 @@ impl Keys {
 }
 
 fn read(files: &dyn Files, path: &RepoPath, text: &str) -> Result<Lockfile, Problem> {
-    let documents = yaml::parse_all(path, text)?;
+    let documents = yaml::parse_all_split(path, text, "snapshots")?;
     let Some((project, tools)) = documents.split_last() else {
         return Err(Problem::damaged(path, 1, "the file is empty"));
     };

@@ -18,7 +18,10 @@ impl<'a> Index<'a> {
     pub(super) fn read(document: &'a Node, lockfile: &mut Lockfile) -> Result<Self, Problem> {
         let keys = Keys::of(&lockfile.path, document)?;
         for section in ["importers", "packages", "snapshots"] {
-            if let Some(node) = document.get(section).filter(|node| !node.is_table() && !node.is_null()) {
+            if let Some(node) = document
+                .get(section)
+                .filter(|node| !node.is_table() && !node.is_null())
+            {
                 return Err(Problem::damaged(
                     &lockfile.path,
                     node.line,

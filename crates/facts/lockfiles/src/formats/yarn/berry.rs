@@ -41,11 +41,20 @@ pub(super) fn read(
     // Yarn always writes the root workspace, and ends each entry with `linkType`.
     let last = entries.last().unwrap_or(metadata);
     if members.iter().all(|member| member.0 != ".") {
-        lockfile.damaged(last.line, "the root workspace has no entry: the file may be cut short");
+        lockfile.damaged(
+            last.line,
+            "the root workspace has no entry: the file may be cut short",
+        );
     } else if !matches!(last.link_type, Some("hard" | "soft")) {
-        lockfile.damaged(last.line, "the last entry is incomplete: the file may be cut short");
+        lockfile.damaged(
+            last.line,
+            "the last entry is incomplete: the file may be cut short",
+        );
     }
-    let others = members.iter().map(|member| member.0).filter(|it| *it != ".");
+    let others = members
+        .iter()
+        .map(|member| member.0)
+        .filter(|it| *it != ".");
     let manifests = read_manifests(files, std::iter::once(".").chain(others), &mut lockfile);
     let catalogs = Catalogs::read(files, SETTINGS, &mut lockfile);
     let graph = Graph::new(entries, &targets, &manifests, catalogs, &mut lockfile);
@@ -100,7 +109,6 @@ fn add_packages(
     let mut patches = Vec::new();
     lockfile.packages.reserve(entries.len());
     for (entry, target) in entries.iter().zip(&mut targets) {
-        
         let Some(locator) = entry.resolved else {
             lockfile.damaged(
                 entry.line,
