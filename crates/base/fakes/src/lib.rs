@@ -4,3 +4,4 @@
 
 pub mod http;
 pub mod osv;
+pub mod registry;

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{env, fs};
@@ -26,6 +27,8 @@ const CONNECTION_VARIABLES: &[&str] = &[
     "SSL_CERT_DIR",
     "SSL_CERT_FILE",
 ];
+
+const WRAPPERS: &str = "tools/bin";
 
 /// What the user and the policy allow.
 #[derive(Clone, Copy)]
@@ -127,7 +130,19 @@ impl<'a> Site<'a> {
         settings
             .iter()
             .try_for_each(|setting| site.apply(setting))?;
+        if *conditions.sandbox == Sandbox::Landlock {
+            site.wrap_git()?;
+        }
         Ok(site)
+    }
+
+    /// Landlock refuses a file where bubblewrap hides it, and git stops at a refused /etc/gitconfig.
+    fn wrap_git(&self) -> io::Result<()> {
+        let wrapper = self.scratch.directory(WRAPPERS)?.join("git");
+        let script =
+            "#!/bin/sh\nGIT_CONFIG_NOSYSTEM=1 GIT_ATTR_NOSYSTEM=1 exec /usr/bin/git \"$@\"\n";
+        fs_err::write(&wrapper, script)?;
+        fs_err::set_permissions(wrapper, fs::Permissions::from_mode(0o755))
     }
 
     pub fn path(&self, path: &RepoPath) -> PathBuf {
@@ -215,7 +230,7 @@ impl<'a> Site<'a> {
         if !self.tainted.get() {
             write.extend([self.checkout.clone(), self.scratch.directory("work")?]);
         }
-        if self.conditions.network != Network::Open {
+        if self.conditions.network == Network::Offline {
             step.environment = step.environment.with("GIT_ALLOW_PROTOCOL", "file");
         }
         let is_connection = |name: &str| CONNECTION_VARIABLES.contains(&&*name.to_uppercase());
@@ -262,6 +277,7 @@ impl<'a> Site<'a> {
             mut read,
             mut hide,
         } = step.environment;
+        path.insert(0, self.scratch.path().join(WRAPPERS));
         path.extend(
             self.conditions
                 .read

@@ -2,16 +2,16 @@
 
 use bumpgate_core::{
     Assessment, Effect, Excerpt, Files, Finding, Location, PackageRef, RepoPath, Rule, Status,
-    counted,
+    Verdict, counted,
 };
 use bumpgate_toolchains::results::Failure;
 
-use crate::STAGE;
 use crate::comparison::{Comparison, compare};
 use crate::plan::{Job, Planned};
 use crate::record::{Attempt, Attempts, Outcome, Reach, Run};
+use crate::wording::MAX_SHOWN;
+use crate::{STAGE, wording};
 
-const MAX_SHOWN: usize = 3;
 const MAX_LOCATIONS: usize = 20;
 
 /// A green head needs no control, unless it ran no test: the update may have broken the runner.
@@ -109,119 +109,45 @@ impl Judge<'_> {
                 None => Err(&attempts.first),
             };
             let others_pass = base_passes_tests && !planned.check.may_run_tests();
-            self.check(planned, attempts, compare(attempts, control, others_pass));
+            self.check(planned, attempts, &compare(attempts, control, others_pass));
         }
-        if self.assessment.verdict() < bumpgate_core::Verdict::Inconclusive {
+        if self.assessment.verdict() < Verdict::Inconclusive {
             self.count_tests(checks, base_checks);
         }
     }
 
-    fn check(&mut self, planned: &Planned, attempts: &Attempts, comparison: Comparison) {
+    fn check(&mut self, planned: &Planned, attempts: &Attempts, comparison: &Comparison) {
         let directory = &planned.check.directory;
-        let place = if directory.is_root() {
-            String::new()
-        } else {
-            format!(" in {directory}")
-        };
-        let subject = format!("{}{place}", planned.check.command);
-        let command = format!("`{}`{place}", planned.check.command);
-        let (finding, failures) = match comparison {
-            Comparison::Unknown(reason, next_step) => {
-                return self.gap(
-                    &subject,
-                    Status::gap(reason, next_step),
-                    attempts.last(),
-                    directory,
-                );
-            }
-            Comparison::Green | Comparison::NoTests => (None, Vec::new()),
-            Comparison::Regression(failures) => {
-                let how = if attempts.last().outcome == Outcome::TimedOut {
-                    "times out"
-                } else {
-                    "fails"
-                };
-                let message = match failures.as_slice() {
-                    [] => format!("{command} {how} on the head, and not on the base"),
-                    named => format!("the update breaks {}", list(named)),
-                };
-                let next_step = format!(
-                    "run {command} on the update's branch and adapt the code, or hold the update"
-                );
-                (
-                    Some(self.blamed(Finding::new(
-                        Rule::Regression,
-                        Effect::Block,
-                        message,
-                        next_step,
-                    ))),
-                    failures,
-                )
-            }
-            Comparison::Flaky {
-                failures,
-                on_base_too,
-            } => {
-                let what = if failures.is_empty() {
-                    command
-                } else {
-                    list(&failures)
-                };
-                let (effect, base, next_step) = if on_base_too {
-                    (
-                        Effect::Note,
-                        "the base flakes too",
-                        "mend the flaky test when you can",
-                    )
-                } else {
-                    (
-                        Effect::Review,
-                        "it cannot be put down to the base",
-                        "decide whether the update made it unreliable",
-                    )
-                };
-                let message =
-                    format!("flaky, red in one run and green in another, and {base}: {what}");
-                (
-                    Some(Finding::new(Rule::Flaky, effect, message, next_step)),
-                    failures,
-                )
-            }
-            Comparison::AlreadyFailing(failures) => {
-                let message = format!(
-                    "the base already has {}",
-                    list(&failures).replacen(" test", " failing test", 1)
-                );
-                let next_step = "mend that on the target branch: it says nothing about this update";
-                (
-                    Some(Finding::new(
-                        Rule::AlreadyFailing,
-                        Effect::Note,
-                        message,
-                        next_step,
-                    )),
-                    failures,
-                )
-            }
-        };
-        if let Some(finding) = finding {
+        let subject = format!("{}{}", planned.check.command, wording::place(directory));
+        if let Comparison::Unknown(reason, next_step) = comparison {
+            return self.gap(
+                &subject,
+                Status::gap(reason, next_step),
+                attempts.last(),
+                directory,
+            );
+        }
+        if let Some((finding, failures)) =
+            wording::finding(&planned.check, attempts.last(), comparison)
+        {
             let red = if attempts.last().passed() {
                 &attempts.first
             } else {
                 attempts.last()
             };
-            self.report(finding, red, &failures, directory);
+            let is_the_updates = finding.rule == Rule::Regression;
+            let finding = if is_the_updates {
+                self.blamed(finding)
+            } else {
+                finding
+            };
+            self.report(finding, red, failures, directory);
         }
-        let cached = if self.head.from_cache {
-            " (recorded earlier for this tree)"
-        } else {
-            ""
-        };
-        self.assessment.cover(
-            STAGE,
-            subject,
-            Status::ran(format!("{}{cached}", summary(planned, attempts.last()))),
-        );
+        let mut summary = wording::summary(&planned.check, attempts.last());
+        if self.head.from_cache {
+            summary.push_str(" (recorded earlier for this tree)");
+        }
+        self.assessment.cover(STAGE, subject, Status::ran(summary));
     }
 
     fn count_tests(&mut self, head: &[Attempts], base: &[Attempts]) {
@@ -329,53 +255,6 @@ impl Judge<'_> {
             _ => None,
         };
         Finding { package, ..finding }
-    }
-}
-
-/// `2 tests: a, b`
-fn list(failures: &[&Failure]) -> String {
-    let names: Vec<_> = failures
-        .iter()
-        .take(MAX_SHOWN)
-        .map(|it| it.name.as_str())
-        .collect();
-    let more = failures.len() - names.len();
-    let more = if more > 0 {
-        format!(", and {more} more")
-    } else {
-        String::new()
-    };
-    if failures.iter().all(|it| it.is_diagnostic) {
-        let rest = if failures.len() > 1 {
-            format!(", and {} more", failures.len() - 1)
-        } else {
-            String::new()
-        };
-        return format!("{}: {}{rest}", counted(failures.len(), "line"), names[0]);
-    }
-    format!(
-        "{}: {}{more}",
-        counted(failures.len(), "test"),
-        names.join(", ")
-    )
-}
-
-fn summary(planned: &Planned, attempt: &Attempt) -> String {
-    let results = &attempt.results;
-    match &attempt.outcome {
-        Outcome::TimedOut => "timed out".to_owned(),
-        _ if results.failed > 0 => format!(
-            "{} passed, {} failed",
-            counted(results.passed, "test"),
-            results.failed
-        ),
-        _ if attempt.found_no_tests() => "found no tests".to_owned(),
-        Outcome::Passed if results.counted => format!("{} passed", counted(results.passed, "test")),
-        Outcome::Passed if planned.check.may_run_tests() => {
-            "passed, but its output does not count its tests".to_owned()
-        }
-        Outcome::Passed => "passed".to_owned(),
-        _ => "failed".to_owned(),
     }
 }
 

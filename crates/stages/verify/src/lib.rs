@@ -11,6 +11,7 @@ mod policy;
 mod record;
 mod run;
 mod unexercised;
+mod wording;
 
 use std::io;
 use std::path::Path;

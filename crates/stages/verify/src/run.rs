@@ -208,7 +208,7 @@ impl Runner<'_> {
         let progress = |doing: &str| {
             self.verify
                 .progress
-                .step(&format!("{doing} ({})", side.name))
+                .step(&format!("{doing} ({})", side.name));
         };
         // Every fetch comes first: after an install, nothing in the checkout can be trusted.
         for (project, installer) in &mut side.installers {

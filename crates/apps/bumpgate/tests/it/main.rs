@@ -1,0 +1,17 @@
+//! Tests through the binary, with real git and real package managers.
+
+#![expect(
+    clippy::unwrap_used,
+    reason = "a fixture that fails should fail its test"
+)]
+
+mod bad_input;
+mod blame;
+mod breaks;
+mod gate;
+mod installs;
+mod layers;
+mod projects;
+mod reports;
+mod sandbox;
+mod world;
