@@ -38,6 +38,14 @@ rules! {
     NoLockfile = "lock/no-lockfile", "Dependencies changed and no file pins what gets installed.";
     NoDependencyChange = "lock/no-dependency-change", "Files changed, but no dependency did.";
     OtherFiles = "lock/other-files", "The update also changes files that hold no dependencies.";
+    HashChanged = "lock/hash-changed", "A version keeps its number and gets another hash.";
+    HashRemoved = "lock/hash-removed", "A lockfile entry loses its hash.";
+    HashMismatch = "lock/hash-mismatch", "An archive does not have the hash that is recorded for it.";
+    ForeignUrl = "lock/foreign-url", "A lockfile entry points away from the configured registry.";
+    WrongPackage = "lock/wrong-package", "A lockfile entry points at the archive of another release.";
+    SourceChanged = "lock/source-changed", "A package comes from another registry, repository or address.";
+    Unneeded = "lock/unneeded-entry", "A lockfile gains an entry that nothing depends on.";
+    VendorDiffers = "lock/vendor-differs", "A vendored file differs from the verified release.";
 
     Malware = "advisory/malware", "A package is known to be malicious.";
     Vulnerable = "advisory/vulnerable", "A package has a known vulnerability.";
@@ -58,6 +66,18 @@ rules! {
     Binary = "release/binary", "A release adds or changes native code.";
     InvisibleCharacters = "release/invisible-characters", "Code gains characters that hide or reorder text.";
     Unparsed = "release/unparsed", "A changed source file cannot be parsed.";
+    UnsafeArchive = "release/unsafe-archive", "An archive has an escaping path, a link or a repeated entry, or cannot be unpacked.";
+    TooYoung = "release/too-young", "A release is younger than the waiting period.";
+    BadSignature = "release/bad-signature", "A registry's signature on a release does not verify.";
+    BadProvenance = "release/bad-provenance", "The provenance of a release does not verify.";
+    Withdrawn = "release/withdrawn", "A release is yanked, retracted or deprecated.";
+    LicenceChanged = "release/licence-changed", "A release has another licence.";
+    LookAlike = "release/look-alike", "A young new package has a name close to a well-known one.";
+    NewDependency = "release/new-dependency", "A release gains a dependency that is young, unused or outside the registry.";
+    PublisherChanged = "release/publisher-changed", "Someone publishes a package for the first time.";
+    ProvenanceLost = "release/provenance-lost", "A release lacks the provenance that the one before it had.";
+    NoTag = "release/no-tag", "A release has no tag in its repository, though earlier ones do.";
+    UnusualHistory = "release/unusual-history", "A release comes in a burst, after a long silence or after yanked ones.";
 
     Regression = "verify/regression", "A check fails on the head and not on the base.";
     AlreadyFailing = "verify/already-failing", "A check fails on the base as well as on the head.";

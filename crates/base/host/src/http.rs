@@ -52,8 +52,13 @@ static AGENT: LazyLock<ureq::Agent> = LazyLock::new(|| {
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum Credential {
-    Basic { user: String, password: String },
+    Basic {
+        user: String,
+        password: String,
+    },
     Bearer(String),
+    /// The whole value of the header, as Cargo sends its token.
+    Verbatim(String),
 }
 
 impl Credential {
@@ -73,6 +78,7 @@ impl Credential {
                 format!("Basic {}", base64::prelude::BASE64_STANDARD.encode(pair))
             }
             Self::Bearer(token) => format!("Bearer {token}"),
+            Self::Verbatim(value) => value.clone(),
         }
     }
 }
@@ -88,6 +94,13 @@ impl fmt::Debug for Credential {
 pub struct Validator {
     etag: Option<String>,
     last_modified: Option<String>,
+}
+
+impl Validator {
+    pub fn last_modified(&self) -> Option<jiff::Timestamp> {
+        let text = self.last_modified.as_ref()?;
+        DateTimeParser::new().parse_timestamp(text).ok()
+    }
 }
 
 #[derive(Debug)]
@@ -215,6 +228,13 @@ impl Request {
 
     pub fn accept(mut self, media_type: &str) -> Self {
         self.headers.push((header::ACCEPT, media_type.to_owned()));
+        self
+    }
+
+    /// The body may then arrive compressed, and is handed over as it arrives.
+    pub fn accept_gzip(mut self) -> Self {
+        self.headers
+            .push((header::ACCEPT_ENCODING, "gzip".to_owned()));
         self
     }
 
