@@ -24,11 +24,7 @@ impl Snapshot {
         let source = &self.repository;
         let git_dir = destination.join(".git");
         let objects = source.common_dir.join("objects");
-        let format = if self.commit.0.len() == 64 {
-            "sha256"
-        } else {
-            "sha1"
-        };
+        let format = self.commit.object_format();
         fs_err::create_dir_all(destination)?;
         let mut init = git(destination, source.network);
         init.args(["init", "--quiet", "--template="]);

@@ -2,6 +2,7 @@
 
 mod checkout;
 mod history;
+pub mod remote;
 mod snapshot;
 
 use std::ffi::OsStr;
@@ -61,6 +62,22 @@ pub struct CommitId(String);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct TreeId(String);
+
+impl CommitId {
+    /// `None` unless `text` is a whole id, of SHA-1 or SHA-256.
+    pub fn parse(text: &str) -> Option<Self> {
+        let is_id = matches!(text.len(), 40 | 64) && text.bytes().all(|it| it.is_ascii_hexdigit());
+        is_id.then(|| Self(text.to_ascii_lowercase()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    fn object_format(&self) -> &'static str {
+        if self.0.len() == 64 { "sha256" } else { "sha1" }
+    }
+}
 
 impl fmt::Display for CommitId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
