@@ -94,3 +94,38 @@ fn real_updates_are_read_whole_and_only_false_messages_are_flagged() {
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
+
+/// No scanner lists these packages, so the bot's own account is the independent one.
+#[test]
+#[ignore = "needs BUMPGATE_TEST_DATA"]
+fn pins_move_exactly_as_their_bots_say() {
+    let pins = [
+        "actions-grouped-pins",
+        "docker-digests",
+        "gradle-catalog",
+        "nix-flake",
+    ];
+    for (name, labels, case) in cases().into_iter().filter(|it| pins.contains(&&*it.0)) {
+        let (changes, claims) = (
+            case.assess().0.changes(),
+            labels["declared"].as_array().unwrap(),
+        );
+        assert_eq!(changes.len(), claims.len(), "{name}");
+        for claim in claims {
+            let [package, from, to] =
+                ["name", "from", "to"].map(|key| claim[key].as_str().unwrap_or_default());
+            let change = changes
+                .iter()
+                .find(|it| it.package.name.as_str().ends_with(package))
+                .unwrap();
+            let pinned = change.movement.from().zip(change.movement.to());
+            let (old, new) = change
+                .claimed_versions
+                .as_ref()
+                .map(|it| (&*it.0, &*it.1))
+                .or(pinned)
+                .unwrap();
+            assert!(old.contains(from) && new.contains(to), "{name}: {change:?}");
+        }
+    }
+}
