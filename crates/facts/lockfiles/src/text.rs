@@ -23,3 +23,17 @@ pub fn read_text(files: &dyn Files, path: &RepoPath) -> Result<Option<String>, P
         )),
     }
 }
+
+/// For a format that is read line by line: with no line feed, the whole file would be one line.
+pub(crate) fn require_line_feeds(path: &RepoPath, text: &str) -> Result<(), Problem> {
+    if !text.contains('\n') && text.trim_end().contains('\r') {
+        let reason = "the lines end in a carriage return alone";
+        return Err(Problem::new(
+            path,
+            1,
+            reason,
+            "save the file with LF or CRLF line endings",
+        ));
+    }
+    Ok(())
+}

@@ -34,6 +34,10 @@ fn read(_: &dyn Files, path: &RepoPath, text: &str) -> Result<Lockfile, Problem>
                 "the services are not a map",
             ));
         }
+        let mut declared = document["services"].entries();
+        if let Some((name, service)) = declared.find(|it| !it.1.is_table() && !it.1.is_null()) {
+            lockfile.damaged(service.line, format!("the service `{name}` is not a map"));
+        }
         // With `build`, `image` only names the result.
         let pulled = services
             .entries()

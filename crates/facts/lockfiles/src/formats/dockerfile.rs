@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::image;
 use crate::syntax::Lines;
+use crate::text::require_line_feeds;
 use crate::{Format, Lockfile, Problem};
 
 pub(crate) static FORMAT: Format = Format {
@@ -44,6 +45,7 @@ fn claims(path: &RepoPath) -> bool {
 }
 
 fn read(_: &dyn Files, path: &RepoPath, text: &str) -> Result<Lockfile, Problem> {
+    require_line_feeds(path, text)?;
     let mut lockfile = Lockfile::new(&FORMAT, path);
     if let Some((line, frontend)) = directive(text, "syntax") {
         lockfile.add(line, image::package(frontend, line));

@@ -3,6 +3,7 @@
 use bumpgate_core::{Ecosystem, Files, PackageId, RepoPath};
 
 use crate::syntax::Lines;
+use crate::text::require_line_feeds;
 use crate::{Format, Lockfile, Package, Pin, Problem, Source};
 
 pub(crate) static FORMAT: Format = Format {
@@ -30,6 +31,7 @@ const TOOLS: [&str; 7] = [
 ];
 
 fn read(_: &dyn Files, path: &RepoPath, text: &str) -> Result<Lockfile, Problem> {
+    require_line_feeds(path, text)?;
     if text.trim().is_empty() {
         return Err(Problem::damaged(path, 1, "the file is empty"));
     }

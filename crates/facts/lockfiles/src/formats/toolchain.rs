@@ -3,6 +3,7 @@
 use bumpgate_core::{Ecosystem, Files, PackageId, RepoPath};
 
 use crate::syntax::{Lines, json, toml};
+use crate::text::require_line_feeds;
 use crate::{Format, Lockfile, Package, Pin, Problem, Source};
 
 pub(crate) static FORMAT: Format = Format {
@@ -35,6 +36,7 @@ fn tool_of(path: &RepoPath) -> Option<&'static str> {
 }
 
 fn read(_: &dyn Files, path: &RepoPath, text: &str) -> Result<Lockfile, Problem> {
+    require_line_feeds(path, text)?;
     let mut lockfile = Lockfile::new(&FORMAT, path);
     let tool = tool_of(path);
     if tool == Some("rust") && (path.extension() == Some("toml") || text.contains(['[', '='])) {

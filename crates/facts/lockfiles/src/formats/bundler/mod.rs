@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::toolchain;
 use crate::syntax::Lines;
+use crate::text::require_line_feeds;
 use crate::{Format, Lockfile, Package, Pin, Problem, Source};
 
 pub(crate) static FORMAT: Format = Format {
@@ -27,6 +28,7 @@ fn gemfile_of(lockfile: &RepoPath) -> Option<RepoPath> {
 }
 
 fn read(files: &dyn Files, path: &RepoPath, text: &str) -> Result<Lockfile, Problem> {
+    require_line_feeds(path, text)?;
     let mut lockfile = Lockfile::new(&FORMAT, path);
     let mut parser = Parser::default();
     let mut last = 1;

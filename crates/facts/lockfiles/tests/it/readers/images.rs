@@ -114,3 +114,15 @@ fn compose_follows_merge_keys_and_defaults() {
         ]
     );
 }
+
+#[test]
+fn what_would_hide_an_image_is_named() {
+    assert_eq!(
+        problem(&[("Dockerfile", "FROM a\rFROM b\r")]),
+        "Dockerfile:1: the lines end in a carriage return alone"
+    );
+    assert_eq!(
+        problem(&[("compose.yml", "services:\n  db:\n    image:postgres\n")]),
+        "compose.yml:2: the service `db` is not a map"
+    );
+}
