@@ -1,9 +1,10 @@
 use bumpgate_core::{Effect, Finding, Rule};
 
+use crate::other_files::has_other_edits;
 use crate::{Update, abridged};
 
 pub(crate) fn check(update: &Update) -> Vec<Finding> {
-    if update.changed.is_empty() || update.diff.touches_dependencies() {
+    if !applies(update) {
         return Vec::new();
     }
     let message = format!("no dependency changed, only {}", abridged(update.changed));
@@ -14,4 +15,17 @@ pub(crate) fn check(update: &Update) -> Vec<Finding> {
         message,
         next_step,
     )]
+}
+
+/// A workflow or Dockerfile whose commands alone changed is an ordinary file.
+pub(crate) fn applies(update: &Update) -> bool {
+    let diff = update.diff;
+    !update.changed.is_empty()
+        && diff.problems.is_empty()
+        && diff.unsupported.is_empty()
+        && diff.unlocked.is_empty()
+        && diff
+            .lockfiles
+            .iter()
+            .all(|it| it.changes.is_empty() && has_other_edits(update, it))
 }

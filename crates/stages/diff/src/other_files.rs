@@ -1,13 +1,26 @@
-use bumpgate_core::{Effect, Finding, Rule};
+use bumpgate_core::{Effect, Files, Finding, RepoPath, Rule};
+use bumpgate_lockfiles::{Lockfile, LockfileDiff, read_text};
 
 use crate::{Update, abridged};
 
+/// Formats in which dependencies are a few lines among commands.
+const MIXED_FORMATS: [&str; 4] = ["workflow", "dockerfile", "compose", "pre-commit"];
+
 pub(crate) fn check(update: &Update) -> Vec<Finding> {
-    let others = &update.diff.other_files;
-    if others.is_empty() || !update.diff.touches_dependencies() {
+    let mut others = update.diff.other_files.clone();
+    let mixed = update
+        .diff
+        .lockfiles
+        .iter()
+        .filter(|it| has_other_edits(update, it));
+    others.extend(mixed.map(|it| it.path.clone()));
+    if others.is_empty() || crate::no_dependency_change::applies(update) {
         return Vec::new();
     }
-    let message = format!("the update also changes {}", abridged(others));
+    let message = format!(
+        "besides dependencies, the update changes {}",
+        abridged(&others)
+    );
     let next_step = "read those changes: only the project's checks have judged them";
     vec![Finding::new(
         Rule::OtherFiles,
@@ -15,4 +28,23 @@ pub(crate) fn check(update: &Update) -> Vec<Finding> {
         message,
         next_step,
     )]
+}
+
+/// Whether a file that mixes dependencies with commands changed outside its packages' lines.
+pub(crate) fn has_other_edits(update: &Update, file: &LockfileDiff) -> bool {
+    let is_mixed = file
+        .base
+        .iter()
+        .chain(&file.head)
+        .any(|it| MIXED_FORMATS.contains(&it.format.name));
+    is_mixed
+        && other_lines(update.base, &file.path, file.base.as_ref())
+            != other_lines(update.head, &file.path, file.head.as_ref())
+}
+
+fn other_lines(files: &dyn Files, path: &RepoPath, read: Option<&Lockfile>) -> Vec<String> {
+    let text = read_text(files, path).ok().flatten().unwrap_or_default();
+    let has_package = |line| read.is_some_and(|it| it.packages.iter().any(|it| it.line == line));
+    let lines = (1..).zip(text.lines()).filter(|it| !has_package(it.0));
+    lines.map(|it| it.1.to_owned()).collect()
 }

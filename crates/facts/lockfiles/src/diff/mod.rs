@@ -90,21 +90,18 @@ impl Diff {
             }
         }
         diff.drop_included_changes();
+        let submodules = unsupported::submodules(head);
         for path in unowned {
-            diff.sort_unowned(base, head, path);
+            if submodules.contains(path) {
+                diff.unsupported.push(path.clone());
+            } else {
+                diff.sort_unowned(base, head, path);
+            }
         }
         for path in changed {
             diff.add_package_manager(base, head, path);
         }
         diff
-    }
-
-    /// Whether any changed path is a dependency file or a manifest of one.
-    pub fn touches_dependencies(&self) -> bool {
-        !(self.lockfiles.is_empty()
-            && self.problems.is_empty()
-            && self.unsupported.is_empty()
-            && self.unlocked.is_empty())
     }
 
     /// Every change, direct ones first.

@@ -1,6 +1,8 @@
 //! Dependency files that are known by name and have no reader.
 
-use bumpgate_core::RepoPath;
+use bumpgate_core::{Files, RepoPath};
+
+use crate::read_text;
 
 const NAMES: &[&str] = &[
     ".gitmodules",
@@ -65,4 +67,17 @@ const SUFFIXES: &[&str] = &[
 pub fn is_dependency_file(path: &RepoPath) -> bool {
     let name = path.file_name();
     NAMES.contains(&name) || SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
+}
+
+/// The directories that are git submodules, each of which is a dependency pinned to a commit.
+pub(super) fn submodules(files: &dyn Files) -> Vec<RepoPath> {
+    let text = read_text(files, &RepoPath::root().child(".gitmodules"))
+        .ok()
+        .flatten()
+        .unwrap_or_default();
+    let settings = text.lines().filter_map(|line| line.split_once('='));
+    let paths = settings.filter(|(key, _)| key.trim() == "path");
+    paths
+        .filter_map(|(_, path)| RepoPath::new(path.trim().trim_matches('"')))
+        .collect()
 }

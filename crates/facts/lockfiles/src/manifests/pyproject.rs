@@ -152,7 +152,7 @@ impl PyProject {
                     .or_else(|| keys.iter().find_map(|&key| it[key].as_str()));
                 self.dependencies.push(PyDependency {
                     declared: self.declare(
-                        python_id(name),
+                        python_id(name.split('[').next().unwrap_or(name)),
                         range.unwrap_or_default(),
                         it.line,
                         dev,

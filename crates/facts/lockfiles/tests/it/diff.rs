@@ -214,6 +214,20 @@ fn every_changed_path_is_accounted_for() {
 }
 
 #[test]
+fn a_submodule_is_a_dependency_that_is_not_read() {
+    let tree = |commit| {
+        [
+            (".gitmodules", "[submodule \"a\"]\n\tpath = vendor/a\n"),
+            ("vendor/a", commit),
+        ]
+    };
+    assert_eq!(
+        between(&tree("1"), &tree("2")).unsupported,
+        [path("vendor/a")]
+    );
+}
+
+#[test]
 fn an_included_file_reports_its_change_once_and_reaches_its_includer() {
     let tree = |pin| {
         [

@@ -5,6 +5,7 @@ mod cargo;
 mod composer;
 mod diff;
 mod go;
+mod mutations;
 mod npm;
 mod python_locks;
 mod ranges;

@@ -125,7 +125,7 @@ fn pipenv_counts_a_package_in_both_categories_as_production() {
         ("Pipfile.lock", PIPENV),
         (
             "Pipfile",
-            "[packages]\nspam = '~=1.5'\n[dev-packages]\neggs = '*'",
+            "[packages]\n'spam[fast]' = '~=1.5'\n[dev-packages]\neggs = '*'",
         ),
     ];
     assert_eq!(

@@ -105,7 +105,7 @@ fn other_files_are_a_note_beside_an_update_and_need_review_alone() {
     let beside = relock(&["a 1.0.0"], &["a 1.1.0"]).add("README.md", "");
     assert_eq!(
         beside.found(Rule::OtherFiles),
-        ["note: the update also changes README.md"]
+        ["note: besides dependencies, the update changes README.md"]
     );
     assert_eq!(beside.assess().1.verdict(), Verdict::Pass);
     let alone = ["a", "b", "c", "d", "e"]
@@ -114,5 +114,23 @@ fn other_files_are_a_note_beside_an_update_and_need_review_alone() {
     assert_eq!(
         alone.found(Rule::NoDependencyChange),
         ["review: no dependency changed, only a, b, c and 2 more"]
+    );
+}
+
+#[test]
+fn the_commands_of_a_dockerfile_are_not_dependencies() {
+    let edit = |after| Case::default().edit("Dockerfile", "FROM base:1.0\nRUN make", after);
+    assert_eq!(edit("FROM base:1.1\nRUN make").assess().1.findings, []);
+    assert_eq!(
+        edit("FROM base:1.1\nRUN true")
+            .found(Rule::OtherFiles)
+            .len(),
+        1
+    );
+    assert_eq!(
+        edit("FROM base:1.0\nRUN true")
+            .found(Rule::NoDependencyChange)
+            .len(),
+        1
     );
 }
