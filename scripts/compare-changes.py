@@ -87,6 +87,16 @@ def devbox(text: str) -> Iterator[Release]:
         yield key.split("@")[0], package.get("version", commit)
 
 
+def package_manager(text: str) -> Iterable[Release]:
+    return re.findall(r'"packageManager": "(\w+)@([^"+]+)', text)
+
+
+def pnpm_6(text: str) -> Iterable[Release]:
+    """osv-scanner 2.5.1 drops a key of this format if it names a scoped peer."""
+    is_6 = text.startswith("lockfileVersion: '6")
+    return re.findall(r"^  /(@?[^@]+)@([^(:]+)", text, re.MULTILINE) if is_6 else []
+
+
 PLAIN_READERS: dict[str, Reader] = {
     "pom.xml": pom,
     "*.versions.toml": catalog,
@@ -95,23 +105,34 @@ PLAIN_READERS: dict[str, Reader] = {
     "Chart.lock": chart,
     "flake.lock": flake,
     "devbox.lock": devbox,
+    "package.json": package_manager,
+    "pnpm-lock.yaml": pnpm_6,
 }
 
 
 def independent(scanner: str, side: Path) -> dict[str, set[Release]]:
     """Every release under `side`, by file."""
     flags = "--offline --no-resolve --no-call-analysis=all --no-ignore --all-packages"
-    command = [scanner, "scan", "source", "-r", *flags.split(), "--format=json", side]
+    command = [
+        scanner,
+        "scan",
+        "source",
+        "-r",
+        *flags.split(),
+        "--format=json",
+        str(side),
+    ]
     # With no advisory database it exits with an error, and still lists the packages.
     listing = subprocess.run(command, capture_output=True, check=False).stdout
     found: dict[Path, Iterable[Release]] = {}
     for result in json.loads(listing)["results"] if listing else []:
         packages = [it["package"] for it in result["packages"]]
         found[Path(result["source"]["path"])] = [
-            (it["name"], it.get("commit") or it["version"]) for it in packages
+            (it["name"], it["version"] or it.get("commit", "")) for it in packages
         ]
     for pattern, reader in PLAIN_READERS.items():
-        found |= {path: reader(path.read_text()) for path in side.rglob(pattern)}
+        parsed = {it: list(reader(it.read_text())) for it in side.rglob(pattern)}
+        found |= {path: releases for path, releases in parsed.items() if releases}
     return {
         path.relative_to(side).as_posix(): {release(*it) for it in releases}
         for path, releases in found.items()

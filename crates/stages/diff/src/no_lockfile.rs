@@ -1,11 +1,17 @@
-use bumpgate_core::{Change, Effect, Finding, Location, Movement, Rule};
+use bumpgate_core::{Change, Effect, Finding, Location, Movement, RepoPath, Rule};
 use bumpgate_lockfiles::{LockfileDiff, Pin, Source};
 
 use crate::Update;
 
 pub(crate) fn check(update: &Update) -> Vec<Finding> {
     let diff = update.diff;
-    let unlocked = diff.unlocked.iter().map(|path| {
+    // A lockfile with no reader has a finding of its own.
+    let is_alone = |path: &&RepoPath| {
+        diff.unsupported
+            .iter()
+            .all(|it| it.parent() != path.parent())
+    };
+    let unlocked = diff.unlocked.iter().filter(is_alone).map(|path| {
         let first = diff.unlocked_changes.iter().find(|it| it.file == *path);
         review(
             format!("the dependencies in {path} changed, and no lockfile says what gets installed"),

@@ -1,12 +1,21 @@
 //! Whether two entries for one version stand for the same bytes.
 
+use foldhash::HashSet;
+
 use crate::{Package, Source};
 
 /// Whether `new` can install something that none of the base's entries for its version could.
 pub(super) fn is_other_content(old: &[&Package], new: &Package) -> bool {
-    let known = || old.iter().flat_map(|package| &package.hashes);
-    let is_known = |hash: &String| known().any(|it| it == hash);
-    let is_comparable = |hash: &String| known().any(|it| algorithm(it) == algorithm(hash));
+    if old
+        .iter()
+        .any(|it| it.source == new.source && it.hashes == new.hashes)
+    {
+        return false;
+    }
+    let known: HashSet<_> = old.iter().flat_map(|package| &package.hashes).collect();
+    let algorithms: HashSet<_> = known.iter().map(|hash| algorithm(hash)).collect();
+    let is_known = |hash: &String| known.contains(hash);
+    let is_comparable = |hash: &String| algorithms.contains(algorithm(hash));
     let has_new_hash = new
         .hashes
         .iter()

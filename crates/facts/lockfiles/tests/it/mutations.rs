@@ -48,12 +48,14 @@ const YARN_BERRY: &str = r#"__metadata:
   version: 1.2.0
   resolution: "@x/web@npm:1.2.0"
   checksum: 10c0/00ff
+  linkType: hard
 
 "app@workspace:.":
   version: 0.0.0-use.local
   resolution: "app@workspace:."
   dependencies:
     "@x/web": "npm:^1.0.0"
+  linkType: soft
 "#;
 const POM: &str = "<project><groupId>g</groupId><artifactId>app</artifactId><version>1</version>
 <properties><v>1.${w}</v><w>2</w></properties>
@@ -74,8 +76,7 @@ DEPENDENCIES
 ";
 const FLAKE: &str = r#"{"version": 7, "root": "root", "nodes": {"root": {"inputs": {"a": "a", "b": ["a"]}},
 "a": {"locked": {"type": "github", "owner": "o", "repo": "a", "rev": "abc1234", "narHash": "sha256-AA="}}}}"#;
-const CHART: &str =
-    "dependencies:\n- name: a\n  repository: https://helm.registry.example\n  version: 1.0.0\n";
+const CHART: &str = "name: app\nversion: 1.0.0\ndependencies:\n- name: a\n  repository: https://helm.registry.example\n  version: 1.0.0\ndigest: sha256:00\n";
 const CYCLONEDX: &str = r#"{"bomFormat": "CycloneDX", "specVersion": "1.5",
 "components": [{"bom-ref": "a", "name": "a", "purl": "pkg:npm/%40x/a@1.0.0?x=y"}], "dependencies": [{"ref": "a", "dependsOn": ["a"]}]}"#;
 const SPDX: &str = r#"{"spdxVersion": "SPDX-2.3", "packages": [{"SPDXID": "a", "name": "a",

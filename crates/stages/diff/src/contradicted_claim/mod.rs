@@ -6,11 +6,11 @@ mod message;
 use std::collections::BTreeMap;
 
 use bumpgate_core::{
-    Change, Ecosystem, Effect, Finding, Location, Movement, PackageId, PackageName, Rule,
+    Change, Ecosystem, Effect, Files, Finding, Location, Movement, PackageId, PackageName, Rule,
 };
 use bumpgate_lockfiles::range::{admits, same_line};
 use bumpgate_lockfiles::version::compare;
-use bumpgate_lockfiles::{Diff, Lockfile, LockfileDiff, Package, Pin};
+use bumpgate_lockfiles::{Lockfile, LockfileDiff, Package, Pin, read_text};
 
 use self::message::Claim;
 use crate::Update;
@@ -37,13 +37,14 @@ pub(crate) fn check(update: &Update) -> Vec<Finding> {
     let worst = latest.into_values().filter_map(|(text, claims)| {
         let findings = claims
             .iter()
-            .filter_map(|it| judge(it, text, &changes, update.diff));
+            .filter_map(|it| judge(it, text, &changes, update));
         findings.min_by_key(|finding| std::cmp::Reverse(finding.effect))
     });
     worst.collect()
 }
 
-fn judge(claim: &Claim, text: &str, changes: &[Change], diff: &Diff) -> Option<Finding> {
+fn judge(claim: &Claim, text: &str, changes: &[Change], update: &Update) -> Option<Finding> {
+    let diff = update.diff;
     let moves: Vec<_> = changes
         .iter()
         .filter(|it| is_named(&it.package, claim.name))
@@ -58,7 +59,7 @@ fn judge(claim: &Claim, text: &str, changes: &[Change], diff: &Diff) -> Option<F
     };
     let (before, after) = (copies(|it| &it.base), copies(|it| &it.head));
     if moves.is_empty() {
-        return unmoved(claim, &after, changes, diff);
+        return unmoved(claim, &after, update);
     }
     let holds = |copies: &[&Package], version| {
         copies
@@ -93,12 +94,16 @@ fn judge(claim: &Claim, text: &str, changes: &[Change], diff: &Diff) -> Option<F
     ))
 }
 
-fn unmoved(claim: &Claim, copies: &[&Package], changes: &[Change], diff: &Diff) -> Option<Finding> {
-    // The package may have moved in a file that was not read, or under another name, as that of
-    // a property or a group.
-    let is_partly_read = !diff.problems.is_empty() || !diff.unsupported.is_empty();
-    let is_that_move = |it: &Change| it.movement.to().map(unprefixed) == Some(claim.to);
-    let is_no_package = copies.is_empty() && (!claim.by_bot || changes.iter().any(is_that_move));
+fn unmoved(claim: &Claim, copies: &[&Package], update: &Update) -> Option<Finding> {
+    let is_partly_read = !update.diff.problems.is_empty() || !update.diff.unsupported.is_empty();
+    // The version may have arrived under another name, such as a property's or an action input's.
+    let mentions = |files: &dyn Files, path| {
+        let text = read_text(files, path).ok().flatten();
+        text.unwrap_or_default().matches(claim.to).count()
+    };
+    let has_arrived = |path| mentions(update.head, path) > mentions(update.base, path);
+    let is_no_package =
+        copies.is_empty() && (!claim.by_bot || update.changed.iter().any(has_arrived));
     if is_partly_read || is_no_package {
         return None;
     }

@@ -55,11 +55,10 @@ impl<'a> Scripts<'a> {
         if path.file_name() == PackageJson::NAME && !is_vendored(path) {
             return self.script_edits(path);
         }
-        let is_named = self.update.diff.other_files.contains(path)
-            && self
-                .named_files
-                .get_or_init(|| self.find_named_files())
-                .contains(path);
+        // A dependency file is judged by what it holds, whichever command names it.
+        let others = &self.update.diff.other_files;
+        let named = || self.named_files.get_or_init(|| self.find_named_files());
+        let is_named = !others.is_empty() && named().contains(path) && others.contains(path);
         Vec::from_iter(is_named.then(|| Edit::whole(Role::Script)))
     }
 

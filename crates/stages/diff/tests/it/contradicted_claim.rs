@@ -69,6 +69,16 @@ fn a_package_that_did_not_move_or_started_a_major_lower_needs_review() {
 }
 
 #[test]
+fn a_version_that_arrives_outside_any_dependency_file_is_no_contradiction() {
+    let case = update().edit("tools.env", "TOOL=3.0.0", "TOOL=3.0.1");
+    assert_eq!(
+        case.message("Update dependency tool to v3.0.1")
+            .found(ContradictedClaim),
+        NONE
+    );
+}
+
+#[test]
 fn a_removal_is_a_note_only_where_the_message_announces_it() {
     assert_eq!(
         effects("Bump web\n\nUpdates `gone` from 1.0.0 to 2.0.0"),
