@@ -1,5 +1,6 @@
 //! Whether two entries for one version stand for the same bytes.
 
+use bumpgate_core::Ecosystem;
 use foldhash::HashSet;
 
 use crate::{Package, Source};
@@ -15,7 +16,9 @@ pub(super) fn is_other_content(old: &[&Package], new: &Package) -> bool {
     let known: HashSet<_> = old.iter().flat_map(|package| &package.hashes).collect();
     let algorithms: HashSet<_> = known.iter().map(|hash| algorithm(hash)).collect();
     let is_known = |hash: &String| known.contains(hash);
-    let is_comparable = |hash: &String| algorithms.contains(algorithm(hash));
+    // Elsewhere a hash of another kind describes the same archive. In Python it may be a new one.
+    let lists_archives = new.id.ecosystem == Ecosystem::Pypi && !known.is_empty();
+    let is_comparable = |hash: &String| lists_archives || algorithms.contains(algorithm(hash));
     let has_new_hash = new
         .hashes
         .iter()

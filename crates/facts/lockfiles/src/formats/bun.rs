@@ -34,12 +34,12 @@ fn read(files: &dyn Files, path: &RepoPath, text: &str) -> Result<Lockfile, Prob
     let text = json::without_comments(path, text)?;
     let root = json::parse(path, &text)?;
     let version = &root["lockfileVersion"];
-    if !matches!(version.as_str(), Some("0" | "1" | "2")) {
+    if !matches!(version.as_str(), Some("0" | "1" | "2" | "3")) {
         return Err(Problem::unknown_version(
             path,
             version.line,
             version.as_str(),
-            "0 to 2",
+            "0 to 3",
         ));
     }
     let mut lockfile = Lockfile::new(&FORMAT, path);

@@ -144,12 +144,15 @@ fn package(node: &Node, name: &str, source: Source) -> Package {
     let archives = node.get("sdist").into_iter().chain(node["wheels"].items());
     let pin = Pin::of(&source, node["version"].as_str());
     Package {
-        hashes: archives
-            .filter_map(|it| it["hash"].as_str())
-            .map(str::to_owned)
-            .collect(),
+        hashes: archives.filter_map(fingerprint).collect(),
         ..Package::new(python_id(name), pin, source, node["name"].line)
     }
+}
+
+/// An archive with no hash is known by its address, so that adding one is still a change.
+fn fingerprint(archive: &Node) -> Option<String> {
+    let hash = archive["hash"].as_str().map(str::to_owned);
+    hash.or_else(|| Some(format!("unhashed:{}", archive["url"].as_str()?)))
 }
 
 /// An edge gives a version and a source only where the name alone is ambiguous.

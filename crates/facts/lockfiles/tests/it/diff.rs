@@ -2,7 +2,7 @@ use bumpgate_core::{Files, RepoPath};
 use bumpgate_lockfiles::{Diff, discover};
 
 use crate::tree::{Tree, files, path};
-use crate::{cargo, go, npm};
+use crate::{cargo, go, npm, uv};
 
 pub(crate) fn between_files(base: &dyn Files, head: &dyn Files) -> Diff {
     let mut changed: Vec<_> = base.paths().iter().chain(head.paths()).cloned().collect();
@@ -115,6 +115,16 @@ fn other_content_at_the_same_version_is_a_replacement() {
         hash,
         r#""integrity": "sha512-AA", "resolved": "https://a.example/a.tgz""#
     ));
+}
+
+#[test]
+fn a_new_python_archive_is_a_replacement_with_any_hash_or_none() {
+    for hash in [r#", hash = "md5:11""#, ""] {
+        let wheel = format!(r#"wheels = [{{ url = "https://other.example/spam.whl"{hash} }}, "#);
+        let head = uv::LOCK.replace("wheels = [", &wheel);
+        let diff = between(&[("uv.lock", uv::LOCK)], &[("uv.lock", &head)]);
+        assert_eq!(changes(&diff), ["replaced spam 1.4.0 1.4.0"]);
+    }
 }
 
 #[test]

@@ -64,6 +64,14 @@ fn utf_16_is_decoded_by_its_mark() {
 }
 
 #[test]
+fn a_comment_ends_wherever_pip_ends_a_line() {
+    assert_eq!(
+        alone("# a\rspam==1\n# b\x0ceggs==2"),
+        ["spam 1 direct", "eggs 2 direct"]
+    );
+}
+
+#[test]
 fn extras_and_markers_are_not_part_of_the_name() {
     assert_eq!(
         alone("Spam_Can[fast, x] == 1.4.0 ; os_name == 'posix'"),

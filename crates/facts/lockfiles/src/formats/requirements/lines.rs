@@ -8,6 +8,11 @@ use crate::{Problem, read_text};
 
 const MAX_INCLUDE_DEPTH: usize = 32;
 
+/// pip also ends a line, and so a comment, at each of these.
+const LINE_BREAKS: [char; 9] = [
+    '\r', '\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}',
+];
+
 /// Each option's long form, its short form, and whether it takes a value.
 const OPTIONS: &[(&str, &str, bool)] = &[
     ("--requirement", "-r", true),
@@ -100,7 +105,8 @@ impl Document {
     }
 
     fn add_file(&mut self, files: &dyn Files, text: &str, mut place: Place) {
-        let mut physical = Lines::numbered(text);
+        let text = text.replace("\r\n", "\n").replace(LINE_BREAKS, "\n");
+        let mut physical = Lines::numbered(&text);
         let mut in_via = false;
         while let Some((number, first)) = physical.next() {
             let mut line = first.to_owned();
