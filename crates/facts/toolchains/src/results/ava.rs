@@ -27,7 +27,8 @@ fn read(output: &str) -> Option<Results> {
             }
         });
     Some(Results {
-        passed: passed.unwrap_or(0),
+        // A red run does not count its passes.
+        passed: passed.unwrap_or_else(|| output.matches("\n  ✔ ").count()),
         failed: failed.unwrap_or(0),
         failures: failures.collect(),
         cut_short: output.contains("--fail-fast` is on"),

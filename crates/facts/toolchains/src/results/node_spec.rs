@@ -15,7 +15,16 @@ fn read(output: &str) -> Option<Results> {
     let failures = listed
         .flat_map(|text| sections(header, text))
         .map(|(found, body)| {
-            Failure::test(&format!("{} > {}", &found[1], &found[2]), body.lines())
+            // A file that dies on loading has its error above its first mention.
+            let mention = format!("\n✖ {} (", &found[2]);
+            let above = output
+                .split(&mention)
+                .next()
+                .filter(|_| found[1] == found[2]);
+            let detail = above
+                .and_then(|text| text.rsplit("ms)\n").next())
+                .unwrap_or(body);
+            Failure::test(&format!("{} > {}", &found[1], &found[2]), detail.lines())
         });
     Some(Results {
         passed,

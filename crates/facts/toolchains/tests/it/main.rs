@@ -1,0 +1,3 @@
+//! Each file in `outputs` is what the real runner printed for a small suite of our own.
+
+mod results;

@@ -1,0 +1,148 @@
+use bumpgate_toolchains::results::Results;
+
+macro_rules! read {
+    ($name:literal) => {
+        Results::read(
+            "test",
+            include_str!(concat!("outputs/", $name, ".txt")),
+            false,
+        )
+    };
+}
+
+/// Each failure is its name and a part of its detail.
+#[track_caller]
+fn assert_complete(results: &Results, passed: usize, failures: &[(&str, &str)]) {
+    let mut found: Vec<_> = results.failures.iter().collect();
+    found.sort_by_key(|failure| &failure.name);
+    let names: Vec<_> = found.iter().map(|failure| failure.name.as_str()).collect();
+    assert_eq!(
+        names,
+        failures.iter().map(|(name, _)| *name).collect::<Vec<_>>()
+    );
+    for (failure, (_, detail)) in found.iter().zip(failures) {
+        assert!(
+            failure.detail.contains(detail),
+            "no `{detail}` in {failure:?}"
+        );
+    }
+    assert_eq!((results.passed, results.is_complete()), (passed, true));
+}
+
+#[test]
+fn jest() {
+    let failures = [
+        ("j/cart.test.js > cart › totals", "assert.equal"),
+        ("j/load.test.js > Test suite failed to run", "gone"),
+    ];
+    assert_complete(&read!("jest"), 2, &failures);
+}
+
+#[test]
+fn vitest() {
+    assert_complete(
+        &read!("vitest"),
+        2,
+        &[
+            ("v/cart.test.mjs > cart > totals", "1 == 2"),
+            ("v/load.test.mjs", "gone"),
+        ],
+    );
+}
+
+#[test]
+fn mocha() {
+    assert_complete(&read!("mocha"), 2, &[("cart > totals", "1 == 2")]);
+}
+
+#[test]
+fn ava() {
+    assert_complete(
+        &read!("ava"),
+        2,
+        &[("throws", "oh no"), ("totals", "a/cart.js:1")],
+    );
+}
+
+#[test]
+fn tape() {
+    assert_complete(&read!("tape"), 2, &[("totals", "expected: 2")]);
+}
+
+#[test]
+fn nodes_own_runner() {
+    assert_complete(
+        &read!("node-tap"),
+        2,
+        &[("cart > totals", "1 == 2"), ("n/load.test.js", "gone")],
+    );
+    let failures = [
+        ("n/cart.test.js > totals", "1 == 2"),
+        ("n/load.test.js > n/load.test.js", "gone"),
+    ];
+    assert_complete(&read!("node-spec"), 2, &failures);
+}
+
+#[test]
+fn pytest() {
+    let failures = [
+        ("p/test_cart.py::TestCart::test_empties", "ValueError: no"),
+        ("p/test_cart.py::test_totals[a - b]", "p/test_cart.py:4"),
+        ("p/test_load.py", "No module named 'gone'"),
+    ];
+    assert_complete(&read!("pytest"), 2, &failures);
+}
+
+#[test]
+fn unittest() {
+    assert_complete(
+        &read!("unittest"),
+        2,
+        &[("test_totals (test_cart.Cart.test_totals)", "1 != 2")],
+    );
+}
+
+#[test]
+fn go() {
+    let failures = [
+        ("load/load.go: undefined: gone", "load.go:2"),
+        ("shop.example/g/cart TestTotals/two", "got 1, want 2"),
+    ];
+    assert_complete(&read!("go"), 2, &failures);
+}
+
+#[test]
+fn compilers_and_linters() {
+    assert_complete(
+        &read!("tsc"),
+        0,
+        &[(
+            "bad.ts: TS2322: Type 'string' is not assignable to type 'number'.",
+            "(1,7)",
+        )],
+    );
+    assert_complete(
+        &read!("eslint"),
+        0,
+        &[("bad.js: 'gone' is not defined no-undef", "bad.js:1")],
+    );
+}
+
+#[test]
+fn a_run_that_stopped_at_its_first_failure_cannot_be_compared() {
+    for results in [
+        read!("vitest-bail"),
+        read!("mocha-bail"),
+        read!("pytest-bail"),
+    ] {
+        assert!(results.passed > 0 && !results.is_complete(), "{results:?}");
+    }
+}
+
+#[test]
+fn output_that_no_reader_knows_counts_nothing() {
+    assert_eq!(
+        Results::read("make test", "ok 1 thing\nall 5 good\n", true),
+        Results::default()
+    );
+}
