@@ -49,7 +49,7 @@ pub fn markdown(report: &Report) -> String {
         let rows = report.changes.iter().map(|it| {
             [
                 it.package.name.to_string(),
-                movement(&it.movement),
+                movement(it),
                 role(it),
                 it.file.to_string(),
             ]

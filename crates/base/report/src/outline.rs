@@ -121,7 +121,7 @@ fn headline(report: &Report) -> String {
         .iter()
         .all(|it| (&it.package, &it.movement) == (&named[0].package, &named[0].movement));
     let update = match named.first() {
-        Some(only) if is_one => format!("{} {}", only.package.name, movement(&only.movement)),
+        Some(only) if is_one => format!("{} {}", only.package.name, movement(only)),
         Some(_) => format!(
             "this update of {}",
             counted(report.changes.len(), "package")
@@ -146,7 +146,8 @@ fn headline(report: &Report) -> String {
     }
 }
 
-pub(crate) fn movement(movement: &Movement) -> String {
+pub(crate) fn movement(change: &Change) -> String {
+    let movement = &change.movement;
     // A commit or a digest is known by its start.
     let short = |version: &str| {
         let digits = version
@@ -161,6 +162,9 @@ pub(crate) fn movement(movement: &Movement) -> String {
             }]
             .to_owned()
     };
+    if let (Some((from, to)), Some(pin)) = (&change.claimed_versions, movement.to()) {
+        return format!("{from} → {to} (pinned to {})", short(pin));
+    }
     match movement {
         Movement::Added { to } => format!("{} (added)", short(to)),
         Movement::Removed { from } => format!("{} (removed)", short(from)),

@@ -242,13 +242,9 @@ impl Page {
             } else {
                 changes.len().min(direct + MAX_INDIRECT)
             };
-            let rows = changes[..shown].iter().map(|it| {
-                [
-                    it.package.name.to_string(),
-                    movement(&it.movement),
-                    role(it),
-                ]
-            });
+            let rows = changes[..shown]
+                .iter()
+                .map(|it| [it.package.name.to_string(), movement(it), role(it)]);
             self.table("    ", &rows.collect::<Vec<_>>());
             if shown < changes.len() {
                 let rest = format!(

@@ -116,7 +116,12 @@ impl<'a> Site<'a> {
         log: &Path,
     ) -> io::Result<Self> {
         let scratch = Scratch::new()?;
-        let checkout = scratch.path().join("project");
+        // Tests come to depend on the name of the directory that they are in.
+        let name = conditions
+            .checkout
+            .file_name()
+            .unwrap_or("project".as_ref());
+        let checkout = scratch.path().join("checkout").join(name);
         let borrowed_objects = snapshot.check_out(&checkout).map_err(io::Error::other)?;
         let site = Self {
             conditions,

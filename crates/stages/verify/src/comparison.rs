@@ -190,6 +190,7 @@ mod tests {
             let failure = |name: char| Failure {
                 name: name.to_string(),
                 detail: String::new(),
+                frames: Vec::new(),
                 is_diagnostic: false,
             };
             let failures: Vec<_> = marks

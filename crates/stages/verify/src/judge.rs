@@ -1,12 +1,13 @@
 //! Turns two runs of a job into findings and coverage.
 
 use bumpgate_core::{
-    Assessment, Effect, Excerpt, Files, Finding, Location, PackageRef, RepoPath, Rule, Status,
-    Verdict, counted,
+    Assessment, Effect, Excerpt, Files, Finding, PackageRef, RepoPath, Rule, Status, Verdict,
+    counted,
 };
 use bumpgate_toolchains::results::Failure;
 
 use crate::comparison::{Comparison, compare};
+use crate::locate::locate;
 use crate::plan::{Job, Planned};
 use crate::record::{Attempt, Attempts, Outcome, Reach, Run};
 use crate::wording::MAX_SHOWN;
@@ -264,29 +265,4 @@ fn does_nothing(command: &str) -> bool {
         .split(['&', '|', ';', '\n'])
         .filter_map(|step| step.split_whitespace().next());
     programs.all(|program| ["echo", "printf", "true", "exit", ":"].contains(&program))
-}
-
-/// The project's own line that a failure names: one outside its tests if there is any.
-fn locate(files: &dyn Files, directory: &RepoPath, failure: &Failure) -> Option<Location> {
-    let resolve = |(path, line): (&str, u32)| {
-        let exact = [directory.join(path), RepoPath::new(path)]
-            .into_iter()
-            .flatten()
-            .find(|it| files.contains(it));
-        // Go names a test's file without its directory.
-        let mut by_name = files
-            .paths()
-            .iter()
-            .filter(|it| it.file_name() == path && it.below(directory).is_some());
-        let unique = || by_name.next().filter(|_| by_name.next().is_none()).cloned();
-        Some(Location::new(exact.or_else(unique)?, line))
-    };
-    let mut places = failure.places().filter_map(resolve).peekable();
-    let first = places.peek().cloned();
-    if failure.is_diagnostic {
-        return first;
-    }
-    places
-        .find(|place| !place.file.as_str().contains("test"))
-        .or(first)
 }

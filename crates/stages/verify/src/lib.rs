@@ -6,6 +6,7 @@
 mod cache;
 mod comparison;
 mod judge;
+mod locate;
 mod plan;
 mod policy;
 mod record;

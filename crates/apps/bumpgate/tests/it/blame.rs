@@ -26,12 +26,35 @@ fn a_failure_that_the_base_lacks_blocks_and_is_named() {
         .is("block")
         .finds("verify/regression", "1 test: greets");
     let finding = outcome.findings("verify/regression")[0];
-    assert_eq!(
-        finding["locations"],
-        json!([{ "file": "app.test.js", "line": 4 }])
+    assert!(
+        finding["excerpt"]
+            .as_str()
+            .unwrap()
+            .contains("app.test.js:4"),
+        "{finding}"
     );
     let log = std::fs::read_to_string(finding["log"].as_str().unwrap()).unwrap();
     assert!(log.contains("loads") && log.contains("greets"), "{log}");
+}
+
+#[test]
+fn a_regression_points_at_the_projects_innermost_frame() {
+    let source =
+        "const { word } = require('greeter');\nexports.shout = () => word.match(/hello/)[0];";
+    let tests = node_tests(&[("shouts", "require('./app').shout()")]);
+    let world = World::npm(
+        &json!({ "test": "node --test" }),
+        &[("app.js", source), ("app.test.js", &tests)],
+    );
+    world.check().is("block").finds(
+        "verify/regression",
+        r#""locations":[{"file":"app.js","line":2}]"#,
+    );
+    let text = world.run("check").stdout;
+    assert!(
+        text.contains("--> app.js:2\n    2 | exports.shout"),
+        "{text}"
+    );
 }
 
 #[test]

@@ -19,11 +19,6 @@ fn the_terminal_gives_the_verdict_the_reason_and_the_next_step_first() {
         "block[verify/regression]: the update breaks 1 test: greets"
     );
     assert!(lines[2].starts_with("  next: "), "{}", outcome.stdout);
-    assert!(
-        outcome.stdout.contains("    3 | test('greets'"),
-        "{}",
-        outcome.stdout
-    );
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Failure, condense, sections, shorten};
+use super::{Failure, sections};
 use crate::pattern;
 
 /// A name leaves out the line, which an unrelated edit would move.
@@ -10,15 +10,12 @@ pub(super) fn read(output: &str) -> Vec<Failure> {
     let mut errors = Vec::new();
     let mut seen = HashSet::new();
     let mut add = |file: &str, message: &str, detail: &str| {
-        let failure = Failure {
-            name: shorten(&format!(
-                "{}: {}",
-                file.trim_start_matches("./"),
-                message.trim()
-            )),
-            detail: condense(detail.lines()),
-            is_diagnostic: true,
-        };
+        let name = format!("{}: {}", file.trim_start_matches("./"), message.trim());
+        let mut failure = Failure::test(&name, detail.lines());
+        failure.is_diagnostic = true;
+        // The places after its own are a compiler's remarks.
+        failure.frames.retain(|(path, _)| path == file);
+        failure.frames.truncate(1);
         // A file that two targets share is compiled twice.
         if seen.insert((failure.name.clone(), failure.detail.clone())) {
             errors.push(failure);

@@ -32,6 +32,7 @@ static RUNNERS: &[Runner] = &[
 ];
 
 const MAX_DETAIL_LINES: usize = 14;
+const MAX_FRAMES: usize = 60;
 const MAX_LINE_CHARS: usize = 240;
 
 struct Runner {
@@ -60,6 +61,8 @@ pub struct Failure {
     pub name: String,
     /// The lines that explain it.
     pub detail: String,
+    /// Each file and line that it names, as the tool wrote them, innermost first.
+    pub frames: Vec<(String, u32)>,
     /// It is a compiler's or a linter's, so running again would not change it.
     pub is_diagnostic: bool,
 }
@@ -97,18 +100,35 @@ impl Results {
 }
 
 impl Failure {
-    /// Each file and line that its detail names, as the tool wrote them.
-    pub fn places(&self) -> impl Iterator<Item = (&str, u32)> {
-        let place = pattern!(r#"([\w./@\[\]-]+\.\w+)(?::|\(|", line )(\d+)"#);
-        let places = place.captures_iter(&self.detail);
-        places.filter_map(|found| Some((found.get(1)?.as_str(), found[2].parse().ok()?)))
-    }
-
     fn test<'a>(name: &str, detail: impl IntoIterator<Item = &'a str>) -> Self {
+        let lines: Vec<_> = detail.into_iter().collect();
+        let place = pattern!(r#"([\w./@\[\]<>-]+\.\w+)(?::|\(|", line )(\d+)"#);
+        let places = lines
+            .iter()
+            .filter(|line| is_telling(line))
+            .filter_map(|line| place.captures(line));
+        let frames = places.filter_map(|found| Some((found[1].to_owned(), found[2].parse().ok()?)));
         Self {
             name: shorten(name.trim()),
-            detail: condense(detail),
+            frames: frames.take(MAX_FRAMES).collect(),
+            detail: condense(lines),
             is_diagnostic: false,
+        }
+    }
+
+    /// Python's tracebacks end with their cause. `explains` finds the line that states it.
+    fn traceback(name: &str, lines: &[&str], explains: impl Fn(&str) -> bool) -> Self {
+        let cause = lines
+            .iter()
+            .position(|line| explains(line))
+            .unwrap_or(lines.len());
+        Self {
+            detail: condense(
+                lines[cause.saturating_sub(MAX_DETAIL_LINES / 2)..]
+                    .iter()
+                    .copied(),
+            ),
+            ..Self::test(name, lines.iter().rev().copied())
         }
     }
 }

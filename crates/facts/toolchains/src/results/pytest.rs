@@ -37,11 +37,12 @@ fn read(output: &str) -> Option<Results> {
                 .iter()
                 .find(|(header, _)| is_its(header))
                 .map_or("", |(_, body)| body);
-            let telling = pattern!(r"^(E |> |[\w./-]+\.py:\d+: )");
-            Failure::test(
-                &found[1],
-                report.lines().filter(|line| telling.is_match(line)),
-            )
+            let telling = pattern!(r"^(E |> |[\w./<>-]+\.py:\d+: ?)");
+            let lines: Vec<_> = report
+                .lines()
+                .filter(|line| telling.is_match(line))
+                .collect();
+            Failure::traceback(&found[1], &lines, |line| line.starts_with("E "))
         });
     Some(Results {
         passed: total(pattern!(r"(\d+) (?:passed|xfailed|xpassed)"), &summaries).unwrap_or(0),

@@ -30,13 +30,11 @@ fn read(output: &str) -> Option<Results> {
             .lines()
             .filter(|line| !line.starts_with("-----"))
             .collect();
-        // A traceback ends with its cause.
-        Failure::test(
-            &title[1],
-            lines[lines.len().saturating_sub(super::MAX_DETAIL_LINES)..]
-                .iter()
-                .copied(),
-        )
+        let is_cause = |line: &str| {
+            pattern!(r"^[\w.]+(Error|Exception)\b").is_match(line)
+                && !line.contains("Failed to import")
+        };
+        Failure::traceback(&title[1], &lines, is_cause)
     });
     Some(Results {
         passed: ran.saturating_sub(failed).saturating_sub(skipped),

@@ -25,8 +25,12 @@ impl Address {
         }
         let over_https = |rest: &str| {
             let (host, path) = rest.split_once([':', '/'])?;
-            let after_port = path.split_once('/').filter(|it| it.0.parse::<u16>().is_ok());
-            let path = after_port.filter(|_| text.contains("://")).map_or(path, |it| it.1);
+            let after_port = path
+                .split_once('/')
+                .filter(|it| it.0.parse::<u16>().is_ok());
+            let path = after_port
+                .filter(|_| text.contains("://"))
+                .map_or(path, |it| it.1);
             Url::parse(&format!("https://{host}/{}", path.trim_start_matches('/'))).ok()
         };
         let url = match text.split_once("://") {

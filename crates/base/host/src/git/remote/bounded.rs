@@ -101,7 +101,10 @@ fn explain(stderr: &str) -> RemoteError {
     let mut fatal = stderr.lines().filter_map(|it| it.strip_prefix("fatal: "));
     let reason = fatal.next().unwrap_or(stderr.trim());
     // The caller names the address.
-    let reason = reason.split_once("': ").map_or(reason, |it| it.1).to_owned();
+    let reason = reason
+        .split_once("': ")
+        .map_or(reason, |it| it.1)
+        .to_owned();
     if says(&["returned error: 429", "HTTP 429"]) {
         RemoteError::RateLimited
     } else if says(&["returned error: 50", "HTTP 50"]) {

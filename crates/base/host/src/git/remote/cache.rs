@@ -99,5 +99,8 @@ impl Cache {
 
 /// The refspecs that fetch `commits` and record that they are whole.
 pub(super) fn keep(commits: &[&CommitId]) -> Vec<String> {
-    commits.iter().map(|it| format!("+{it}:{KEPT}/{it}")).collect()
+    commits
+        .iter()
+        .map(|it| format!("+{it}:{KEPT}/{it}"))
+        .collect()
 }

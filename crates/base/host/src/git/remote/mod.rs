@@ -163,7 +163,9 @@ impl Remote {
             // A tree that repeats a subtree can name billions of files in a few bytes.
             let listing = cache.read(&["ls-tree", "-rl", &commit.0])?;
             let listing = String::from_utf8_lossy(&listing);
-            let sizes = listing.lines().filter_map(|it| it.split_whitespace().nth(3));
+            let sizes = listing
+                .lines()
+                .filter_map(|it| it.split_whitespace().nth(3));
             if sizes.filter_map(|it| it.parse::<u64>().ok()).sum::<u64>() > MAX_TREE_BYTES {
                 return Err(RemoteError::TooLarge(MAX_TREE_BYTES));
             }
@@ -184,7 +186,12 @@ impl Remote {
         let names = ["--name-only", "--no-renames", "-z"];
         let (count, range) = (format!("-{}", limit + 1), format!("{from}..{to}"));
         // No path starts with a slash, so one marks the start of a commit.
-        let log = ["log", "--format=/%H %s", "--no-show-signature", "--date-order"];
+        let log = [
+            "log",
+            "--format=/%H %s",
+            "--no-show-signature",
+            "--date-order",
+        ];
         let log = cache.read(&[&log[..], &names, &[&count, &range, "--"]].concat())?;
         let mut commits: Vec<Commit> = Vec::new();
         for field in super::fields(&log) {

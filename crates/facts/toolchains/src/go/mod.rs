@@ -1,5 +1,7 @@
 //! Go modules, through the `go` command.
 
+mod standard_library;
+
 use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
@@ -47,6 +49,7 @@ impl Manager for Go {
         Ok(Box::new(GoInstaller {
             side,
             go: GoTool::locate()?,
+            build_cache: PathBuf::new(),
         }))
     }
 }
@@ -82,6 +85,8 @@ impl GoTool {
 struct GoInstaller<'a> {
     side: Side<'a>,
     go: GoTool,
+    /// This run's own, once fetched.
+    build_cache: PathBuf,
 }
 
 impl GoInstaller<'_> {
@@ -175,11 +180,18 @@ impl Installer for GoInstaller<'_> {
         let list = go.clone().args(["list", "-m", "-e", "-f", template, "--"]);
         self.confirm(&fetch(list.args(modules.filter(|name| name.contains('.'))))?.text)?;
         // Where the user's settings allow it, go.mod may have chosen a newer toolchain.
-        let chosen = fetch(go.args(["env", "GOROOT"]))?;
+        let chosen = fetch(go.clone().args(["env", "GOROOT"]))?;
         let chosen = PathBuf::from(chosen.text.lines().last().unwrap_or_default());
         if chosen.starts_with(&cache) {
             self.go.root = chosen;
         }
+        let template = "{{if .Standard}}{{.ImportPath}}{{end}}";
+        let used = site.fetch(
+            go.args(["list", "-e", "-deps", "-test", "-f", template, "./..."]),
+            &cache,
+        )?;
+        self.build_cache = site.work_directory()?;
+        standard_library::seed(site, self.go.environment(), &used.text, &self.build_cache)?;
         Ok(())
     }
 
@@ -194,7 +206,9 @@ impl Installer for GoInstaller<'_> {
             .environment()
             .with("GOMODCACHE", &cache)
             .with("GOPROXY", "off");
-        Ok(environment.reading(cache))
+        Ok(environment
+            .with("GOCACHE", &self.build_cache)
+            .reading(cache))
     }
 
     fn obstacle(&self, output: &Output) -> Option<Obstacle> {
