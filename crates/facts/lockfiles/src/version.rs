@@ -3,6 +3,8 @@
 mod composer;
 mod gem;
 mod maven;
+#[cfg(test)]
+mod properties;
 mod semver;
 mod tag;
 #[cfg(test)]

@@ -158,7 +158,7 @@ fn continues(base: &Hit<'_>, head: &Hit<'_>) -> bool {
 
 /// An advisory on a package, at whatever version.
 fn identity<'h>(hit: &'h Hit<'_>) -> (&'h PackageId, &'h str) {
-    (&hit.package().id, &hit.matched.advisory.id)
+    (&hit.package().id, &hit.matched.group)
 }
 
 fn gravity(hit: &Hit<'_>) -> (Kind, Option<Severity>) {

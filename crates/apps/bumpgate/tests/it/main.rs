@@ -14,4 +14,5 @@ mod layers;
 mod projects;
 mod reports;
 mod sandbox;
+mod scan;
 mod world;

@@ -18,8 +18,10 @@ use crate::record::{Edge, Kind, Record};
 /// An advisory that affects a package.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Match {
-    /// Its id and aliases are the same for every version of the package.
+    /// Its id is that of a record that matches, which may differ from version to version.
     pub advisory: AdvisorySummary,
+    /// One id for the record and all its aliases, the same at every version of the package.
+    pub group: String,
     pub kind: Kind,
     pub doubt: Option<Doubt>,
 }
@@ -74,6 +76,7 @@ impl History {
             let kind = kind(&advisory, group, &hits);
             list.push(Match {
                 advisory,
+                group: group[0].id.clone(),
                 kind,
                 doubt,
             });
@@ -111,7 +114,7 @@ fn leaders(records: &[Record]) -> Vec<usize> {
 
 /// The records that match speak first; their aliases fill in what they leave out.
 fn summary(group: &[Record], hits: &[&Record]) -> AdvisorySummary {
-    let id = &group[0].id;
+    let id = &hits[0].id;
     let aliases: BTreeSet<_> = group.iter().flat_map(Record::ids).collect();
     let rating = hits.iter().filter_map(|record| record.rating).max();
     let rating = rating.or_else(|| group.iter().filter_map(|record| record.rating).max());

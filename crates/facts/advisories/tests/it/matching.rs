@@ -58,7 +58,7 @@ fn aliases_merge_through_a_record_that_does_not_match_and_related_ones_do_not() 
         flaw("X-3", "left").with("related", ["CVE-1"]),
     ]);
     assert_eq!(machine.ids("npm:left 1.0.0"), ["GHSA-1", "X-3"]);
-    assert_eq!(machine.ids("npm:left 5.0.0"), ["GHSA-1"]);
+    assert_eq!(machine.ids("npm:left 5.0.0"), ["X-2"]);
     let merged = &machine.exposure(&published("npm:left 1.0.0")).matches[0];
     assert_eq!(merged.advisory.aliases, ["CVE-1", "CVE-2", "X-1", "X-2"]);
 }
