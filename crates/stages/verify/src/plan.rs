@@ -66,7 +66,7 @@ pub(crate) fn jobs(verify: &Verify, assessment: &mut Assessment) -> Vec<Job> {
             .as_ref()
             .and_then(|head| Project::of(verify.head, head))
         {
-            Some(_) if is_included_by_another(changed, &verify.diff.lockfiles) => continue,
+            Some(_) if only_includes_a_change(changed, &verify.diff.lockfiles) => continue,
             Some(head) => job.add(
                 head,
                 changed
@@ -86,22 +86,18 @@ pub(crate) fn jobs(verify: &Verify, assessment: &mut Assessment) -> Vec<Job> {
     }
 }
 
-/// As one requirements file is by another, whose job then installs both.
-fn is_included_by_another(changed: &LockfileDiff, all: &[LockfileDiff]) -> bool {
-    let includes = |outer: &LockfileDiff, inner: &LockfileDiff| {
-        let pair = outer.head.as_ref().zip(inner.head.as_ref());
-        pair.is_some_and(|(outer, inner)| {
+/// As a requirements file does. The job of the file that did change installs the project.
+fn only_includes_a_change(file: &LockfileDiff, all: &[LockfileDiff]) -> bool {
+    let is_included = |other: &LockfileDiff| {
+        let heads = file.head.as_ref().zip(other.head.as_ref());
+        heads.is_some_and(|(outer, inner)| {
             outer.format.name == inner.format.name && outer.manifests.contains(&inner.path)
         })
     };
-    all.iter().any(|other| {
-        includes(other, changed)
-            && !includes(changed, other)
-            && changed
-                .changes
-                .iter()
-                .all(|change| other.changes.iter().any(|it| it.package == change.package))
-    })
+    file.changes.is_empty()
+        && all
+            .iter()
+            .any(|other| !other.changes.is_empty() && is_included(other))
 }
 
 /// Checks come from the target's tip. Only a project that it lacks has them from the head.

@@ -54,7 +54,7 @@ fn read(output: &str) -> Option<Results> {
                 Failure::test(&name, printed_before(&lines[..number]))
             } else {
                 let bookkeeping = pattern!(
-                    r"^\s*(---|\.\.\.|(duration_ms|type|failureType|code|name|operator): .*)$"
+                    r"^\s*(---|\.\.\.|(duration_ms|type|location|failureType|code|name|operator): .*)$"
                 );
                 Failure::test(&name, block.filter(|it| !bookkeeping.is_match(it)))
             },
