@@ -206,11 +206,11 @@ fn compare(language: &dyn Language, old: &Binding<'_>, new: &Binding<'_>) -> Vec
             ));
         }
     }
-    if let (Some(old), Some(new)) = (&old.signature.result, &new.signature.result)
-        && old != new
-        && let Some(certainty) = language.result_retyped(old, new)
+    if let (Some(before), Some(after)) = (&old.signature.result, &new.signature.result)
+        && before != after
+        && let Some(certainty) = language.result_retyped(before, after, new.call)
     {
-        let (old, new) = (old.clone(), new.clone());
+        let (old, new) = (before.clone(), after.clone());
         faults.push(Fault::new(Change::ResultRetyped { old, new }, certainty));
     }
     if let (None, Some(note)) = (&old.signature.deprecated, new.signature.deprecated.clone()) {

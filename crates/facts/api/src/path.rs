@@ -23,6 +23,8 @@ pub struct Call {
     pub keywords: Vec<(String, Argument)>,
     /// There may be more arguments than these, as with `f(*rest)`.
     pub spread: bool,
+    /// What is done with the result, where the front end can tell. Only that front end reads it.
+    pub result: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

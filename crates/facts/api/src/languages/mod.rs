@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 
 use bumpgate_core::{Ecosystem, Files, RepoPath};
 
-use crate::{Argument, Certainty, FileUses, Floor, Path, Relays, Surface};
+use crate::{Argument, Call, Certainty, FileUses, Floor, Path, Relays, Surface};
 
 const LANGUAGES: &[(Ecosystem, &dyn Language)] = &[
     // Cargo
@@ -59,8 +59,8 @@ pub trait Language: Sync {
         None
     }
 
-    /// Whether a call breaks when the type of its result goes from `old` to `new`.
-    fn result_retyped(&self, _old: &str, _new: &str) -> Option<Certainty> {
+    /// Whether `call` breaks when the type of its result goes from `old` to `new`.
+    fn result_retyped(&self, _old: &str, _new: &str, _call: &Call) -> Option<Certainty> {
         None
     }
 }
