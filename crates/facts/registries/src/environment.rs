@@ -39,6 +39,19 @@ impl Environment {
             .filter(|it| !it.is_empty())
     }
 
+    /// The rest of each name that starts with `prefix`, in either case, and its value.
+    pub(crate) fn starting_with<'a>(
+        &'a self,
+        prefix: &'a str,
+    ) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.0.iter().filter_map(move |(name, value)| {
+            let (start, rest) = name.split_at_checked(prefix.len())?;
+            start
+                .eq_ignore_ascii_case(prefix)
+                .then_some((rest, value.as_str()))
+        })
+    }
+
     pub(crate) fn path(&self, name: &str) -> Option<PathBuf> {
         self.get(name).map(PathBuf::from)
     }
@@ -56,13 +69,14 @@ impl Environment {
         )
     }
 
-    /// Fills in `${NAME}`, npm's `${NAME?}` and Maven's `${env.NAME}`.
+    /// Fills in `${NAME}`, npm's `${NAME?}`, Yarn's `${NAME:-FALLBACK}` and Maven's `${env.NAME}`.
     pub(crate) fn expand(&self, text: &str) -> String {
-        static VARIABLE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\$\{(?:env\.)?(\w+)(\?)?\}").expect("a valid pattern"));
+        static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"\$\{(?:env\.)?(\w+)(?:(\?|:?-)([^}]*))?\}").expect("a valid pattern")
+        });
         let fill = |found: &Captures| match self.0.get(&found[1]) {
             Some(value) => value.clone(),
-            None if found.get(2).is_some() => String::new(),
+            None if found.get(2).is_some() => found[3].to_owned(),
             None => found[0].to_owned(),
         };
         VARIABLE.replace_all(text, fill).into_owned()

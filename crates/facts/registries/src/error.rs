@@ -4,6 +4,8 @@ use std::io;
 use bumpgate_core::ReadError;
 use bumpgate_host::http::{self, Failure};
 
+use crate::Digest;
+
 /// Why a registry gave no answer. No message holds a credential.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -28,6 +30,9 @@ pub enum Error {
         expected: String,
         actual: String,
     },
+    /// Nothing says which content would be installed, or it is kept where bumpgate cannot read.
+    #[error("{0}")]
+    Unfetchable(String),
     #[error("{0}")]
     Cache(String),
 }
@@ -47,6 +52,14 @@ impl Error {
         }
     }
 
+    pub(crate) fn hash_differs(archive: String, expected: &Digest, actual: &Digest) -> Self {
+        Self::HashDiffers {
+            archive,
+            expected: expected.to_string(),
+            actual: actual.to_string(),
+        }
+    }
+
     pub fn next_step(&self) -> &'static str {
         match self {
             Self::Settings { .. } => "correct the package manager's settings",
@@ -55,10 +68,13 @@ impl Error {
                  would have been removed"
             }
             Self::Denied(_) => "give the package manager credentials for this registry",
-            Self::Offline(_) => "run once without --offline to fill the cache",
+            Self::Offline(_) => "run once with the network allowed, to fill the cache",
             Self::Outage(_) => "run again when the registry answers",
             Self::Malformed { .. } => "check that the configured address is a package registry",
             Self::HashDiffers { .. } => "do not install it: find out which side was altered",
+            Self::Unfetchable(_) => {
+                "pin it to a published version or a commit, or review it yourself"
+            }
             Self::Cache(_) => "check that BUMPGATE_HOME can be written",
         }
     }

@@ -4,6 +4,8 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use bumpgate_core::{Files, RepoPath};
+use bumpgate_lockfiles::Problem;
+use bumpgate_lockfiles::syntax::Node;
 use serde::de::DeserializeOwned;
 use url::Url;
 
@@ -43,6 +45,15 @@ impl SettingsFile {
             let line = before.matches('\n').count() + 1;
             Error::settings(format!("{}:{line}", self.origin), error.message())
         })
+    }
+
+    /// Through one of the lockfile readers' parsers, whose errors name the line.
+    pub(crate) fn parse<'a>(
+        &'a self,
+        parser: impl Fn(&RepoPath, &'a str) -> Result<Node<'a>, Problem>,
+    ) -> Result<Node<'a>, Error> {
+        let name = RepoPath::new(self.origin.trim_start_matches('/')).unwrap_or_default();
+        parser(&name, &self.text).map_err(|problem| Error::settings("unreadable settings", problem))
     }
 
     /// The section, key and value of each entry of an INI file, in order.
@@ -93,4 +104,14 @@ pub(crate) fn without_credential(mut url: Url) -> Url {
     // These fail only for an address that cannot hold a credential.
     let _ = (url.set_password(None), url.set_username(""));
     url
+}
+
+/// Whatever the scheme, the login and the last slash.
+pub(crate) fn same_place(left: &Url, right: &Url) -> bool {
+    let place = |url: &Url| {
+        url[url::Position::BeforeHost..url::Position::AfterPath]
+            .trim_end_matches('/')
+            .to_owned()
+    };
+    place(left) == place(right)
 }

@@ -138,7 +138,12 @@ impl Indexes {
     pub fn default_index(&self, client: &Client) -> Result<Url, Error> {
         match &self.default {
             Some(url) => Ok(url.clone()),
-            None => built_in(client),
+            None => built_in(client).ok_or_else(|| {
+                Error::settings(
+                    "pypi",
+                    "no index is configured, and neither uv nor pip is installed",
+                )
+            }),
         }
     }
 
@@ -148,8 +153,8 @@ impl Indexes {
     }
 }
 
-pub(super) fn built_in(client: &Client) -> Result<Url, Error> {
-    let answer = client.remembered("pypi", || {
+pub(super) fn built_in(client: &Client) -> Option<Url> {
+    client.built_in("pypi", || {
         let uv = [
             "pip",
             "compile",
@@ -168,14 +173,7 @@ pub(super) fn built_in(client: &Client) -> Result<Url, Error> {
         let from_uv = client.ask_unconfigured("uv", &uv, "UV_");
         let from_uv = from_uv.and_then(|it| Some(it.strip_prefix("--index-url ")?.to_owned()));
         from_uv.or_else(|| client.ask("python3", &pip))
-    })?;
-    let missing = || {
-        Error::settings(
-            "pypi",
-            "no index is configured, and neither uv nor pip is installed",
-        )
-    };
-    address("pypi", &answer.ok_or_else(missing)?)
+    })
 }
 
 /// Takes settings from the strongest source to the weakest.
