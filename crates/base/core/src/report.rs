@@ -46,6 +46,8 @@ pub enum Subject {
     Diff(Revisions),
     /// Which advisories affect the packages at this path?
     Scan { path: String },
+    /// What does one release newly do, compared with another?
+    Audit,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,7 +63,9 @@ pub struct Revisions {
 impl Report {
     pub fn verdict(&self) -> Option<Verdict> {
         match self.subject {
-            Subject::Check(_) | Subject::Scan { .. } => Some(self.assessment.verdict()),
+            Subject::Check(_) | Subject::Scan { .. } | Subject::Audit => {
+                Some(self.assessment.verdict())
+            }
             Subject::Diff(_) => None,
         }
     }
@@ -69,7 +73,7 @@ impl Report {
     pub fn revisions(&self) -> Option<&Revisions> {
         match &self.subject {
             Subject::Check(revisions) | Subject::Diff(revisions) => Some(revisions),
-            Subject::Scan { .. } => None,
+            Subject::Scan { .. } | Subject::Audit => None,
         }
     }
 

@@ -17,6 +17,7 @@ const PROJECT: &str = "project";
 pub fn cyclonedx(report: &Report, inventory: &[Component]) -> String {
     let path = match &report.subject {
         Subject::Scan { path } => path,
+        Subject::Audit => "",
         Subject::Check(revisions) | Subject::Diff(revisions) => &revisions.head,
     };
     let references: Vec<_> = inventory.iter().map(reference).collect();

@@ -138,10 +138,17 @@ fn headline(report: &Report) -> String {
             format!("{path} could not be scanned in full")
         }
         (Subject::Scan { path }, _) => backlog::headline(report, path),
-        (Subject::Check(_), Verdict::Pass) => format!("nothing holds {update}"),
-        (Subject::Check(_), Verdict::Wait) => format!("{update} is too new to merge yet"),
-        (Subject::Check(_), Verdict::Review) => format!("{update} needs a person's decision"),
-        (Subject::Check(_), Verdict::Inconclusive) => format!("{update} could not be judged"),
+        (Subject::Check(_) | Subject::Audit, Verdict::Pass) => format!("nothing holds {update}"),
+        (Subject::Check(_) | Subject::Audit, Verdict::Wait) => {
+            format!("{update} is too new to merge yet")
+        }
+        (Subject::Check(_) | Subject::Audit, Verdict::Review) => {
+            format!("{update} needs a person's decision")
+        }
+        (Subject::Check(_) | Subject::Audit, Verdict::Inconclusive) => {
+            format!("{update} could not be judged")
+        }
+        (Subject::Audit, Verdict::Block) => format!("do not install {update}"),
         (Subject::Check(_), Verdict::Block) => format!("do not merge {update}"),
     }
 }

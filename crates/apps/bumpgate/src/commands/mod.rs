@@ -1,10 +1,12 @@
 //! One file for each command.
 
+mod audit;
 mod check;
 mod db;
 mod diff;
 mod doctor;
 mod init;
+mod rules;
 mod scan;
 
 use crate::context::{Context, Format};
@@ -18,6 +20,8 @@ pub(crate) enum Command {
     Diff(diff::Args),
     /// List the advisories that affect a directory, a dependency file or an SBOM
     Scan(scan::Args),
+    /// Compare two releases of a package, and report what the new one newly does
+    Audit(audit::Args),
     /// Keep the local index of advisories
     #[command(subcommand)]
     Db(db::Command),
@@ -25,6 +29,8 @@ pub(crate) enum Command {
     Init,
     /// Say what this machine lacks, and how to get it
     Doctor,
+    /// List the rules behind findings, or explain one
+    Rules(rules::Args),
 }
 
 impl Command {
@@ -42,6 +48,8 @@ impl Command {
             Self::Diff(args) => diff::run(&args, context),
             Self::Scan(args) => scan::run(&args, context),
             Self::Db(command) => db::run(&command, context),
+            Self::Audit(args) => audit::run(&args, context),
+            Self::Rules(args) => rules::run(&args, context),
             Self::Init => init::run(context),
             Self::Doctor => doctor::run(context),
         }
