@@ -2,6 +2,8 @@
 
 #![expect(clippy::unwrap_used, reason = "a fake that fails should fail its test")]
 
+pub mod forge;
 pub mod http;
+pub mod oci;
 pub mod osv;
 pub mod registry;

@@ -108,6 +108,8 @@ pub struct Reply<Body> {
     /// Where the redirects ended, which relative links in the body start from.
     pub url: Url,
     pub content_type: Option<String>,
+    /// The `Link` header, which names the next page of a list.
+    pub link: Option<String>,
     pub validator: Validator,
     pub body: Body,
 }
@@ -131,6 +133,8 @@ pub enum Failure {
     Status {
         code: u16,
         retry_after: Option<Duration>,
+        /// The `WWW-Authenticate` header.
+        challenge: Option<String>,
     },
     #[error("the reply is larger than the limit of {0} bytes")]
     TooLarge(u64),
@@ -166,6 +170,7 @@ impl Failure {
             Self::Status {
                 code: 429 | 500 | 502..=504,
                 retry_after,
+                ..
             } => Some(retry_after.unwrap_or(backoff)).filter(|pause| *pause <= LONGEST_PAUSE),
             Self::Interrupted(_) => Some(backoff),
             _ => None,
@@ -312,6 +317,7 @@ impl Request {
                 return Err(Failure::Status {
                     code: status.as_u16(),
                     retry_after: text(header::RETRY_AFTER).and_then(|it| retry_after(&it)),
+                    challenge: text(header::WWW_AUTHENTICATE),
                 });
             }
         }
@@ -326,6 +332,7 @@ impl Request {
         Ok(Reply {
             url: url.clone(),
             content_type: text(header::CONTENT_TYPE),
+            link: text(header::LINK),
             validator: Validator {
                 etag: text(header::ETAG),
                 last_modified: text(header::LAST_MODIFIED),
