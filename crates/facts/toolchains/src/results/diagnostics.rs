@@ -36,6 +36,15 @@ pub(super) fn read(output: &str) -> Vec<Failure> {
             add(&found[1], &found[2], &found[0]);
         }
     }
+    // Maven rewrites javac's.
+    let through_maven = pattern!(r"(?m)^\[ERROR\] ([\w./-]+\.\w+):\[(\d+),\d+\] (.*)");
+    for found in through_maven.captures_iter(output) {
+        add(
+            &found[1],
+            &found[3],
+            &format!("{}:{}: {}", &found[1], &found[2], &found[3]),
+        );
+    }
     // ESLint lists them under each file.
     for (file, listed) in sections(pattern!(r"(?m)^([\w./@\[\]-]+\.\w+)$"), output) {
         for found in pattern!(r"(?m)^ +(\d+:\d+) +error +(.*)$").captures_iter(listed) {

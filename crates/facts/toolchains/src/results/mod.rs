@@ -3,15 +3,19 @@
 //! A check is any command, so every reader sees its output and speaks only if it knows it.
 
 mod ava;
+mod bun;
 mod diagnostics;
 mod go_test;
+mod jasmine;
 mod jest;
 mod libtest;
 mod mocha;
 mod node_spec;
 mod pytest;
+mod surefire;
 mod tap;
 mod unittest;
+mod uvu;
 mod vitest;
 
 use serde::{Deserialize, Serialize};
@@ -20,14 +24,18 @@ use crate::pattern;
 
 static RUNNERS: &[Runner] = &[
     ava::RUNNER,
+    bun::RUNNER,
     go_test::RUNNER,
+    jasmine::RUNNER,
     jest::RUNNER,
     libtest::RUNNER,
     mocha::RUNNER,
     node_spec::RUNNER,
     pytest::RUNNER,
+    surefire::RUNNER,
     tap::RUNNER,
     unittest::RUNNER,
+    uvu::RUNNER,
     vitest::RUNNER,
 ];
 

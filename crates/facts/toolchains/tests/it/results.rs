@@ -51,6 +51,29 @@ fn vitest() {
 }
 
 #[test]
+fn bun() {
+    let failures = [
+        ("b/cart.test.js > cart > totals", "Expected: 2"),
+        ("b/load.test.js", "gone"),
+    ];
+    assert_complete(&read!("bun"), 2, &failures);
+}
+
+#[test]
+fn jasmine() {
+    assert_complete(
+        &read!("jasmine"),
+        2,
+        &[("cart totals", "Expected 1 to be 2")],
+    );
+}
+
+#[test]
+fn uvu() {
+    assert_complete(&read!("uvu"), 2, &[("cart > totals", "u/cart.js:2")]);
+}
+
+#[test]
 fn mocha() {
     assert_complete(&read!("mocha"), 2, &[("cart > totals", "1 == 2")]);
 }
