@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use bumpgate_host::program;
 use bumpgate_host::sandbox::is_system_path;
 
-use crate::{Obstacle, Project, cargo, go, node, pattern, python};
+use crate::{Obstacle, Project, cargo, go, maven, node, pattern, python};
 
 #[derive(Clone, Debug, Default)]
 pub struct Environment {
@@ -125,6 +125,6 @@ impl Tool {
 }
 
 pub fn tools() -> &'static [Tool] {
-    static TOOLS: [Tool; 4] = [node::TOOL, python::TOOL, cargo::TOOL, go::TOOL];
+    static TOOLS: [Tool; 5] = [node::TOOL, python::TOOL, cargo::TOOL, maven::TOOL, go::TOOL];
     &TOOLS
 }

@@ -10,6 +10,7 @@ mod environment;
 mod go;
 mod halt;
 mod manager;
+mod maven;
 mod node;
 mod python;
 pub mod results;
@@ -19,6 +20,7 @@ pub use check::Check;
 pub use environment::{Environment, Tool, tools};
 pub use halt::{Halt, Obstacle};
 pub use manager::{Installer, Manager, Project, Setting, Side};
+pub use maven::Transitives;
 pub use site::{Conditions, Output, Site, Step};
 
 /// A regular expression that is compiled on first use.

@@ -4,16 +4,22 @@ use bumpgate_core::{Files, PackageName, RepoPath};
 use bumpgate_lockfiles::{Lockfile, read_text};
 
 use crate::{
-    Check, Environment, Halt, Obstacle, Output, Site, Tool, cargo, go, node, python, tools,
+    Check, Environment, Halt, Obstacle, Output, Site, Tool, cargo, go, maven, node, python, tools,
 };
 
 /// Every package manager that bumpgate can install with.
 static MANAGERS: &[&dyn Manager] = &[
     &node::Npm,
+    &node::Pnpm,
+    &node::YarnClassic,
+    &node::YarnBerry,
+    &node::Bun,
     &python::Uv,
     &python::Requirements,
+    &python::Locked,
     &cargo::Cargo,
     &go::Go,
+    &maven::Maven,
 ];
 
 /// What bumpgate knows of a package manager without looking at the machine.
@@ -24,6 +30,11 @@ pub trait Manager: Sync + fmt::Debug {
     /// Where the project that this file locks has its root.
     fn directory(&self, _files: &dyn Files, lockfile: &RepoPath) -> RepoPath {
         lockfile.parent()
+    }
+
+    /// Whether any one of a directory's files leads to the same installation, as a build's POMs do.
+    fn installs_whole_directory(&self) -> bool {
+        false
     }
 
     /// The checks that a project has without any configuration.
@@ -61,6 +72,11 @@ pub trait Installer {
 
     /// What a check needs in order to use the installation.
     fn environment(&self, site: &Site) -> Result<Environment, Halt>;
+
+    /// Fetches what a failed check says that it lacks. With `true`, it is worth running again.
+    fn fetch_missing(&self, _site: &Site, _output: &Output) -> Result<bool, Halt> {
+        Ok(false)
+    }
 
     /// Recognises a failed check that is the machine's fault.
     fn obstacle(&self, _output: &Output) -> Option<Obstacle> {

@@ -141,6 +141,20 @@ impl<'a> Site<'a> {
         Ok(site)
     }
 
+    /// For a fetch that needs no checkout and keeps no log.
+    pub(crate) fn empty(conditions: Conditions<'a>) -> io::Result<Self> {
+        let scratch = Scratch::new()?;
+        Ok(Self {
+            conditions,
+            checkout: scratch.directory("project")?,
+            borrowed_objects: Vec::new(),
+            log: fs_err::File::create(scratch.path().join("log"))?,
+            scratch,
+            tainted: Cell::new(false),
+            directories_made: Cell::new(0),
+        })
+    }
+
     /// Landlock refuses a file where bubblewrap hides it, and git stops at a refused /etc/gitconfig.
     fn wrap_git(&self) -> io::Result<()> {
         let wrapper = self.scratch.directory(WRAPPERS)?.join("git");
@@ -182,6 +196,11 @@ impl<'a> Site<'a> {
             "the work area is no longer ours to write"
         );
         self.new_directory("work")
+    }
+
+    /// Where the tree's code has its `home` and `tmp`.
+    pub(crate) fn work_area(&self) -> io::Result<PathBuf> {
+        self.scratch.directory("work")
     }
 
     /// A new directory that a fetch writes and the tree's code can only read.

@@ -31,6 +31,13 @@ impl Job {
         files.join(", ")
     }
 
+    fn installs_as(&self, other: &Self) -> bool {
+        let pair = self.head.first().zip(other.head.first());
+        pair.is_some_and(|(one, other)| {
+            one.manager.installs_whole_directory() && one.stands_for(other)
+        })
+    }
+
     fn plan(&mut self, checks: impl IntoIterator<Item = Check>, tip: &dyn Files) {
         for check in checks {
             let expanded = self
@@ -53,7 +60,7 @@ impl Job {
 
 /// Also says what becomes of each change that no job will exercise.
 pub(crate) fn jobs(verify: &Verify, assessment: &mut Assessment) -> Vec<Job> {
-    let mut jobs = Vec::new();
+    let mut jobs: Vec<Job> = Vec::new();
     for changed in &verify.diff.lockfiles {
         let mut job = Job {
             base: Some(Vec::new()),
@@ -77,7 +84,13 @@ pub(crate) fn jobs(verify: &Verify, assessment: &mut Assessment) -> Vec<Job> {
             None if unexercised::assess(changed, verify.checks.is_some(), assessment) => {}
             None => continue,
         }
-        jobs.push(job);
+        match jobs.iter_mut().find(|earlier| earlier.installs_as(&job)) {
+            Some(earlier) => {
+                earlier.changes.append(&mut job.changes);
+                earlier.files.append(&mut job.files);
+            }
+            None => jobs.push(job),
+        }
     }
     match verify.checks {
         _ if jobs.is_empty() => jobs,

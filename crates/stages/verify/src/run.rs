@@ -222,7 +222,7 @@ impl Runner<'_> {
         let mut checks = Vec::new();
         for (Planned { check, expanded }, programs) in self.job.checks.iter().zip(&side.programs) {
             let step = side.step(site, check, programs)?;
-            let attempt = || match site.run(step.clone()) {
+            let attempt = || match side.run(site, &step) {
                 Ok(output) => Ok(match self.obstacle(side, &output) {
                     Some(obstacle) => obstacle.into(),
                     None => Attempt::of(expanded, &output),
@@ -260,6 +260,20 @@ impl Runner<'_> {
 }
 
 impl Prepared<'_> {
+    /// Some tools learn only as they run what they need, and must then start again.
+    fn run(&self, site: &Site, step: &Step) -> Result<Output, Halt> {
+        loop {
+            let output = site.run(step.clone())?;
+            let mut has_fetched = false;
+            for (_, installer) in self.installers.iter().filter(|_| !output.exit.is_success()) {
+                has_fetched |= installer.fetch_missing(site, &output)?;
+            }
+            if !has_fetched {
+                return Ok(output);
+            }
+        }
+    }
+
     fn step(&self, site: &Site, check: &Check, programs: &Environment) -> Result<Step, Halt> {
         let mut environment = Environment {
             variables: check.env.clone(),

@@ -11,6 +11,7 @@ mod breaks;
 mod gate;
 mod installs;
 mod layers;
+mod managers;
 mod projects;
 mod reports;
 mod sandbox;

@@ -1,17 +1,32 @@
 //! Node.js projects.
 
+mod bun;
+mod client;
+mod guard;
+mod installed;
+mod lifecycle;
 mod npm;
+mod npmrc;
+mod pnpm;
 mod runtime;
 mod scripts;
+mod workspace;
+mod yaml_settings;
+mod yarn_berry;
+mod yarn_classic;
 
+pub(crate) use bun::Bun;
 pub(crate) use npm::Npm;
+pub(crate) use pnpm::Pnpm;
 use runtime::Node;
+pub(crate) use yarn_berry::YarnBerry;
+pub(crate) use yarn_classic::YarnClassic;
 
 use crate::Tool;
 
 pub(crate) const TOOL: Tool = Tool {
     name: "Node.js",
-    formats: &["package-lock"],
+    formats: &["package-lock", "pnpm", "yarn-classic", "yarn-berry", "bun"],
     programs: &["node", "npm", "npx"],
     locate: || Node::locate().map(|node| (node.toolchain(), node.environment())),
 };

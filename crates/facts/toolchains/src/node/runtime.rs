@@ -47,6 +47,10 @@ impl Node {
         format!("node {}{}", self.version, npm.unwrap_or_default())
     }
 
+    pub(super) fn version(&self) -> &str {
+        &self.version
+    }
+
     pub(super) fn prefix(&self) -> &Path {
         self.program.ancestors().nth(2).unwrap_or(&self.program)
     }
@@ -60,6 +64,16 @@ impl Node {
             .ok_or_else(missing)?
             .0
             .join("bin/npm-cli.js"))
+    }
+
+    /// For install scripts.
+    pub(super) fn build_environment(&self) -> Environment {
+        let environment = self.environment();
+        if self.prefix().join("include/node/node.h").exists() {
+            // node-gyp would otherwise download these headers.
+            return environment.with("npm_config_nodedir", self.prefix());
+        }
+        environment
     }
 
     pub(super) fn environment(&self) -> Environment {

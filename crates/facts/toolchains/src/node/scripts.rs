@@ -50,6 +50,42 @@ pub(super) fn checks(
     CHECKS.into_iter().filter_map(check).collect()
 }
 
+/// The checks of a manager that is asked to run a script in one member at a time.
+pub(super) fn checks_by_member(files: &dyn Files, project: &Project, runner: &str) -> Vec<Check> {
+    let members = members_in_order(files, project);
+    checks(files, project, runner, |name| {
+        let having = members
+            .iter()
+            .filter(|it| script(files, it, name).is_some());
+        let commands = having.filter_map(|member| {
+            let directory = member
+                .parent()
+                .below(&project.directory)?
+                .replace('\'', r"'\''");
+            Some(format!("(cd './{directory}' && {runner} run {name})"))
+        });
+        commands.collect::<Vec<_>>().join(" && ")
+    })
+}
+
+/// The members, each after those that it depends on, as far as cycles allow.
+pub(super) fn members_in_order<'a>(files: &dyn Files, project: &'a Project) -> Vec<&'a RepoPath> {
+    let read = |path| Some((path, manifest(files, path)?));
+    let mut pending: Vec<_> = members(project).filter_map(read).collect();
+    let needs = |member: &Value, other: &Value| {
+        let name = other["name"].as_str().unwrap_or_default();
+        let kinds = ["dependencies", "devDependencies"];
+        kinds.iter().any(|kind| member[kind][name].is_string())
+    };
+    let mut ordered = Vec::new();
+    while !pending.is_empty() {
+        let is_ready = |it: &(_, Value)| !pending.iter().any(|other| needs(&it.1, &other.1));
+        let next = pending.iter().position(is_ready).unwrap_or(0);
+        ordered.push(pending.remove(next).0);
+    }
+    ordered
+}
+
 /// The command with each call of a script replaced by that script and its `pre` and `post`.
 pub(super) fn expand(files: &dyn Files, check: &Check) -> Option<String> {
     const MAX_DEPTH: usize = 4;

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use bumpgate_core::Ecosystem;
 use bumpgate_host::program;
-use pep440_rs::{Version, VersionSpecifiers};
+use bumpgate_lockfiles::range::admits;
+use pep440_rs::Version;
 
 use super::layout::pyproject;
 use crate::manager::text;
@@ -16,7 +18,8 @@ const ABOUT: &str = "import platform, sys; print(platform.python_version(), sys.
 /// What a project says of its Python.
 #[derive(Default)]
 pub(super) struct Request {
-    required: Option<VersionSpecifiers>,
+    /// In the syntax of PEP 440 or of Poetry.
+    required: Option<String>,
     /// From `.python-version`. Any patch release of it will do.
     pinned_minor: Option<u64>,
     /// The one that a requirements file was compiled for.
@@ -31,10 +34,21 @@ impl Request {
         let manifest = pyproject(side.files, &side.project.directory);
         let required = manifest
             .get("project")
-            .and_then(|it| it.get("requires-python"));
-        let compiled_for = pattern!(r"(?m)^#.*(?:with [Pp]ython |--python-version[ =])3\.(\d+)");
+            .and_then(|it| it.get("requires-python"))
+            .or_else(|| {
+                manifest
+                    .get("tool")?
+                    .get("poetry")?
+                    .get("dependencies")?
+                    .get("python")
+            });
+        let compiled_for = pattern!(
+            r#"(?m)(?:^#.*(?:with [Pp]ython |--python-version[ =])|^\s*"python_(?:full_)?version": ")3\.(\d+)"#
+        );
         Self {
-            required: required.and_then(|specifiers| specifiers.as_str()?.parse().ok()),
+            required: required
+                .and_then(|specifiers| specifiers.as_str())
+                .map(str::to_owned),
             pinned_minor: minor(
                 pattern!(r"(?m)^\s*(?:cpython.)?3\.(\d+)"),
                 side.nearest(&[".python-version"]),
@@ -44,7 +58,9 @@ impl Request {
     }
 
     fn accepts(&self, version: &Version) -> bool {
-        self.required.as_ref().is_none_or(|it| it.contains(version))
+        self.required
+            .as_ref()
+            .is_none_or(|it| admits(Ecosystem::Pypi, it, &version.to_string()) != Some(false))
             && self
                 .pinned_minor
                 .is_none_or(|minor| version.release().get(1) == Some(&minor))

@@ -6,12 +6,14 @@
 mod build;
 mod interpreter;
 mod layout;
+mod locked;
 mod requirements;
 mod uv_lock;
 mod venv;
 mod wheels;
 
 use interpreter::Interpreter;
+pub(crate) use locked::Locked;
 pub(crate) use requirements::Requirements;
 pub(crate) use uv_lock::Uv;
 
@@ -19,7 +21,7 @@ use crate::Tool;
 
 pub(crate) const TOOL: Tool = Tool {
     name: "Python",
-    formats: &["uv", "requirements"],
+    formats: &["uv", "requirements", "poetry", "pipenv", "pdm", "pylock"],
     programs: &["python", "python3", "pytest", "pip"],
     locate: || {
         let python = Interpreter::locate(&interpreter::Request::default())?;

@@ -58,6 +58,7 @@ impl Manager for Requirements {
             side,
             wheels,
             entries: own,
+            is_closed: false,
             venv: Venv::default(),
         }))
     }
@@ -96,14 +97,26 @@ fn companions(side: &Side) -> Vec<RepoPath> {
         .collect()
 }
 
-struct RequirementsInstaller<'a> {
+pub(super) struct RequirementsInstaller<'a> {
     side: Side<'a>,
-    wheels: Wheels,
-    entries: Vec<Entry>,
+    pub(super) wheels: Wheels,
+    pub(super) entries: Vec<Entry>,
+    /// The entries are a lockfile's: all that is to be installed, so nothing is resolved.
+    is_closed: bool,
     venv: Venv,
 }
 
-impl RequirementsInstaller<'_> {
+impl<'a> RequirementsInstaller<'a> {
+    pub(super) fn closed(side: Side<'a>, wheels: Wheels) -> Self {
+        Self {
+            side,
+            wheels,
+            entries: Vec::new(),
+            is_closed: true,
+            venv: Venv::default(),
+        }
+    }
+
     /// With hashes only if every line has some: one hash makes both installers demand them all.
     fn lists(&self) -> Lists {
         let lacks_hashes = |entry: &Entry| matches!(entry, Entry::Requirement { hashes, constraint_only: false, .. } if hashes.is_empty());
@@ -192,7 +205,7 @@ impl RequirementsInstaller<'_> {
         }
         let is_package = pyproject(self.side.files, directory).contains_key("build-system")
             || self.side.files.contains(&directory.child("setup.py"));
-        if is_package {
+        if is_package && !self.is_closed {
             local.push((directory.clone(), FOR_TESTS.map(str::to_owned).to_vec()));
         }
         local.sort_by(|left, right| left.0.cmp(&right.0));
@@ -226,9 +239,18 @@ impl Installer for RequirementsInstaller<'_> {
         let mut built: Vec<(PackageName, Wheel)> = Vec::new();
         loop {
             let places = built.iter().filter_map(|(_, wheel)| wheel.path.parent());
-            let options: Vec<_> = places
+            let mut options: Vec<_> = places
                 .flat_map(|place| [Path::new("--find-links"), place])
                 .collect();
+            if self.is_closed {
+                options.push(Path::new("--no-deps"));
+                // As pip does. The hashes say which index has the locked file.
+                options.extend(
+                    self.wheels
+                        .uv()
+                        .map(|_| Path::new("--index-strategy=unsafe-best-match")),
+                );
+            }
             // Neither installer installs anything unless it has every wheel.
             let output = self.wheels.fetch_requirements(
                 site,
@@ -272,6 +294,7 @@ impl Installer for RequirementsInstaller<'_> {
                 wheel
                     .requires
                     .iter()
+                    .filter(|_| !self.is_closed)
                     .filter_map(|line| for_extras(line, &extras)),
             );
             built.push(wheel);

@@ -1,0 +1,157 @@
+//! pnpm-lock.yaml, through pnpm.
+
+use bumpgate_core::Files;
+use bumpgate_host::Network;
+
+use super::client::Wanted;
+use super::workspace::{Dialect, Workspace, users_file};
+use super::{scripts, yaml_settings};
+use crate::manager::text;
+use crate::{Check, Halt, Installer, Manager, Project, Setting, Side, Site, pattern};
+
+/// The keys of pnpm-workspace.yaml that must agree with the lockfile.
+const LOCKED_KEYS: &[&str] = &[
+    "autoInstallPeers",
+    "catalog",
+    "catalogs",
+    "configDependencies",
+    "ignoredOptionalDependencies",
+    "minimumReleaseAgeExclude",
+    "overrides",
+    "packageExtensions",
+    "packages",
+    "patchedDependencies",
+];
+
+#[derive(Debug)]
+pub(crate) struct Pnpm;
+
+impl Manager for Pnpm {
+    fn formats(&self) -> &'static [&'static str] {
+        &["pnpm"]
+    }
+
+    fn checks(&self, files: &dyn Files, project: &Project) -> Vec<Check> {
+        scripts::checks_by_member(files, project, "pnpm")
+    }
+
+    fn expand(&self, files: &dyn Files, check: &Check) -> Option<String> {
+        scripts::expand(files, check)
+    }
+
+    fn settings(&self, side: &Side) -> Result<Vec<Setting>, Halt> {
+        let mut settings = side.settings_named(&[".npmrc", ".pnpmfile.cjs", ".pnpmfile.mjs"])?;
+        settings.extend(yaml_settings::from_target(
+            side,
+            Self::SETTINGS,
+            LOCKED_KEYS,
+        )?);
+        settings.extend(scripts::from_target(side));
+        Ok(settings)
+    }
+
+    fn installer<'a>(&self, side: Side<'a>) -> Result<Box<dyn Installer + 'a>, Halt> {
+        let lockfile = text(side.files, &side.project.lockfile.path).unwrap_or_default();
+        let version = pattern!(r"(?m)^lockfileVersion: \W?([\d.]+)").captures(&lockfile);
+        let (fitting, defaults): (_, &[_]) = match version.as_ref().map_or("", |it| &it[1]) {
+            "5.4" => ("7", &["7"]),
+            old if old.starts_with('5') => ("6", &["6"]),
+            "6.0" | "6.1" => ("^7.24.2 || 8", &["8"]),
+            _ => (">=9", &["10", "9", "11", "12"]),
+        };
+        Workspace::installer(
+            Self,
+            side,
+            &Wanted {
+                command: "pnpm",
+                package: "pnpm",
+                fitting,
+                defaults,
+            },
+        )
+    }
+}
+
+impl Dialect for Pnpm {
+    const SETTINGS: &'static str = "pnpm-workspace.yaml";
+
+    /// It must neither swap itself for another release nor install again before a script.
+    fn variables(workspace: &Workspace) -> Vec<(&'static str, &'static str)> {
+        if workspace.client.major() >= 11 {
+            return vec![
+                ("pnpm_config_pm_on_fail", "ignore"),
+                ("pnpm_config_update_notifier", "false"),
+                ("pnpm_config_verify_deps_before_run", "false"),
+                ("pnpm_config_enable_global_virtual_store", "false"),
+            ];
+        }
+        vec![
+            ("npm_config_manage_package_manager_versions", "false"),
+            ("npm_config_package_manager_strict", "false"),
+            ("npm_config_verify_deps_before_run", "false"),
+        ]
+    }
+
+    fn fetch(workspace: &Workspace, site: &Site) -> Result<(), Halt> {
+        let cache = site.cache("pnpm")?;
+        let files = [
+            ".config/pnpm/rc",
+            ".config/pnpm/auth.ini",
+            ".config/pnpm/config.yaml",
+        ];
+        let files: Vec<_> = files
+            .into_iter()
+            .map(|path| (path, users_file(path)))
+            .filter(|it| !it.1.is_empty())
+            .collect();
+        let step = workspace
+            .fetch_step(site, &files, "PNPM_CONFIG_")?
+            .args([
+                "install",
+                "--frozen-lockfile",
+                "--ignore-scripts",
+                "--ignore-pnpmfile",
+            ])
+            .args([
+                "--config.package-import-method=copy",
+                "--config.enable-global-virtual-store=false",
+                "--config.side-effects-cache=false",
+                "--config.manage-package-manager-versions=false",
+                "--reporter=append-only",
+            ])
+            .args((site.conditions.network == Network::Offline).then_some("--offline"))
+            .args([format!("--config.store-dir={}", cache.display())]);
+        // The lockfile already holds what the hooks did, but pnpm would miss their checksum.
+        let path = workspace.side.project.lockfile.path.clone();
+        let lockfile = text(workspace.side.files, &path).unwrap_or_default();
+        let unhooked = pattern!(r"(?m)^pnpmfileChecksum: .*\n").replace_all(&lockfile, "");
+        let replaced = [Setting {
+            path,
+            content: Some(unhooked.as_bytes().to_vec()),
+        }];
+        let faults = pattern!(
+            "ERR_PNPM_(OUTDATED_LOCKFILE|LOCKFILE_(CONFIG_MISMATCH|MISSING_DEPENDENCY)|BROKEN_LOCKFILE\
+             |TARBALL_INTEGRITY|PATCH_FAILED|UNUSED_PATCH|PATCH_NOT_APPLIED|PEER_DEP_ISSUES)"
+        );
+        workspace.fetch(site, step, &cache, &replaced, faults)
+    }
+
+    fn install(workspace: &Workspace, site: &Site) -> Result<(), Halt> {
+        // pnpm itself leaves out the packages that the project has not allowed to build.
+        let has_members = scripts::members(workspace.side.project).next().is_some();
+        let rebuild = workspace
+            .step(site, "pnpm")
+            .args([
+                "rebuild",
+                "--reporter=append-only",
+                "--config.side-effects-cache=false",
+            ])
+            .args(
+                ["--recursive", "--config.include-workspace-root=true"]
+                    .into_iter()
+                    .filter(|_| has_members),
+            );
+        workspace.build(site, &rebuild, |name| !name.starts_with('-'))?;
+        workspace.confirm(site)
+    }
+}

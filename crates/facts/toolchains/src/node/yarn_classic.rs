@@ -1,0 +1,106 @@
+//! yarn.lock, through Yarn 1.
+
+use bumpgate_core::Files;
+use bumpgate_host::Network;
+
+use super::client::Wanted;
+use super::guard::{Guard, preloading};
+use super::scripts;
+use super::workspace::{Dialect, Workspace, users_file};
+use crate::{Check, Environment, Halt, Installer, Manager, Project, Setting, Side, Site, pattern};
+
+/// Releases before 1.19 do not check what they take from their cache.
+const WANTED: Wanted = Wanted {
+    command: "yarn",
+    package: "yarn",
+    fitting: "^1.19.0",
+    defaults: &["1"],
+};
+
+/// Yarn starts by asking how much memory it uses, which Node.js reads from `/proc/self`, and
+/// stops at a settings file that Landlock refuses where bubblewrap would hide it.
+const LANDLOCK_SHIM: &str = "
+    const rss = () => process.resourceUsage().maxRSS * 1024;
+    process.memoryUsage = Object.assign(() => {
+      const heap = require('v8').getHeapStatistics();
+      return { rss: rss(), heapTotal: heap.total_heap_size, heapUsed: heap.used_heap_size,
+               external: heap.external_memory, arrayBuffers: 0 };
+    }, { rss });
+    const fs = require('fs'), { readFile } = fs;
+    fs.readFile = (path, ...rest) => {
+      if (!/(npm|yarn)rc$/.test(path)) return readFile(path, ...rest);
+      const done = rest.pop();
+      readFile(path, ...rest, (error, text) => error?.code === 'EACCES' ? done(null, '') : done(error, text));
+    };";
+
+#[derive(Debug)]
+pub(crate) struct YarnClassic;
+
+impl Manager for YarnClassic {
+    fn formats(&self) -> &'static [&'static str] {
+        &["yarn-classic"]
+    }
+
+    fn checks(&self, files: &dyn Files, project: &Project) -> Vec<Check> {
+        scripts::checks_by_member(files, project, "yarn")
+    }
+
+    fn expand(&self, files: &dyn Files, check: &Check) -> Option<String> {
+        scripts::expand(files, check)
+    }
+
+    fn settings(&self, side: &Side) -> Result<Vec<Setting>, Halt> {
+        let mut settings =
+            side.settings_named(&[".npmrc", ".yarnrc", ".yarnrc.yml", ".yarnclean"])?;
+        settings.extend(scripts::from_target(side));
+        Ok(settings)
+    }
+
+    fn installer<'a>(&self, side: Side<'a>) -> Result<Box<dyn Installer + 'a>, Halt> {
+        Workspace::installer(Self, side, &WANTED)
+    }
+}
+
+impl Dialect for YarnClassic {
+    const SETTINGS: &'static str = ".yarnrc";
+
+    fn variables(_: &Workspace) -> Vec<(&'static str, &'static str)> {
+        vec![
+            ("YARN_IGNORE_PATH", "1"),
+            ("YARN_DISABLE_SELF_UPDATE_CHECK", "true"),
+            ("SKIP_YARN_COREPACK_CHECK", "1"),
+        ]
+    }
+
+    fn under_landlock(environment: Environment, site: &Site) -> Result<Environment, Halt> {
+        let script = site.tools_directory()?.join("landlock.cjs");
+        fs_err::write(&script, LANDLOCK_SHIM)?;
+        Ok(preloading(environment, &script))
+    }
+
+    fn fetch(workspace: &Workspace, site: &Site) -> Result<(), Halt> {
+        let cache = site.cache("yarn-classic")?;
+        let mut step = workspace
+            .fetch_step(site, &[(".yarnrc", users_file(".yarnrc"))], "YARN_")?
+            .args([
+                "install",
+                "--frozen-lockfile",
+                "--ignore-scripts",
+                "--production=false",
+            ])
+            .args(["--non-interactive", "--no-progress"])
+            .args((site.conditions.network == Network::Offline).then_some("--offline"))
+            .args([format!("--cache-folder={}", cache.display())])
+            // Two at once would spoil the cache.
+            .args([format!("--mutex=file:{}/.mutex", cache.display())]);
+        step.environment = Guard::NoPrograms.add_to(step.environment, site)?;
+        let faults =
+            pattern!("lockfile needs to be updated|[Ii]ntegrity check failed|Hashes don't match");
+        workspace.fetch(site, step, &cache, &[], faults)
+    }
+
+    fn install(workspace: &Workspace, site: &Site) -> Result<(), Halt> {
+        workspace.build(site, &workspace.npm_rebuild(site)?, |_| true)?;
+        workspace.confirm(site)
+    }
+}
