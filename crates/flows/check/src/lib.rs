@@ -46,6 +46,7 @@ pub struct Options<'a> {
 pub fn diff(request: Request) -> Result<Report, Error> {
     let update = Update::read(request)?;
     let mut assessment = update.assess_files(&Policy::default())?;
+    update.cover_incomplete_poms(&mut assessment);
     snippets::fill(&mut assessment, &update.head);
     Ok(update.report(Subject::Diff, assessment))
 }
@@ -57,7 +58,7 @@ pub fn check(
     progress: &dyn Progress,
 ) -> Result<Report, Error> {
     progress.step("reading what changed");
-    let update = Update::read(request)?;
+    let mut update = Update::read(request)?;
     if update.changed.is_empty() {
         return Err(update.nothing_to_check());
     }
@@ -65,7 +66,9 @@ pub fn check(
     let today = clock::today();
     let runs = |stage| options.only.is_empty() || options.only.contains(&stage);
 
+    let incomplete = update.complete_poms(home, request.network);
     let mut assessment = update.assess_files(&policy)?;
+    assessment.merge(incomplete);
     assessment.merge(policy.protected_paths(&update.changed));
     let mut security = Assessment::default();
     if runs(Stage::Advisories) {

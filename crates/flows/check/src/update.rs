@@ -1,11 +1,13 @@
 //! An update as git has it: three commits and the difference between two of them.
 
-use bumpgate_core::{Assessment, RepoPath, Report, Revisions, Subject};
+use bumpgate_core::{Assessment, RepoPath, Report, Revisions, Status, Subject};
 use bumpgate_host::git::{Comparison, Repository, Snapshot};
+use bumpgate_host::{Home, Network};
 use bumpgate_lockfiles::Diff;
+use bumpgate_toolchains::Transitives;
 
 use crate::policy::Policy;
-use crate::{Error, Request};
+use crate::{Error, Request, Stage};
 
 pub(crate) struct Update {
     pub(crate) repository: Repository,
@@ -47,6 +49,44 @@ impl Update {
     /// The target branch as it is now. All that judges the update comes from here.
     pub(crate) fn tip(&self) -> &Snapshot {
         self.tip.as_ref().unwrap_or(&self.base)
+    }
+
+    /// Adds what each changed POM pulls in. One side alone would make all of that a change.
+    pub(crate) fn complete_poms(&mut self, home: &Home, network: Network) -> Assessment {
+        let mut assessment = Assessment::default();
+        let tip = self.tip.as_ref().unwrap_or(&self.base);
+        let mut sides = [&self.base, &self.head].map(|it| Transitives::new(home, network, it, tip));
+        for index in 0..self.diff.lockfiles.len() {
+            let file = &self.diff.lockfiles[index];
+            if !file.head.as_ref().is_some_and(Transitives::can_complete) {
+                continue;
+            }
+            let mut poms = [file.base.clone(), file.head.clone()];
+            let completed = sides
+                .iter_mut()
+                .zip(&mut poms)
+                .try_for_each(|(side, pom)| pom.as_mut().map_or(Ok(()), |it| side.complete(it)));
+            let [base, head] = poms;
+            match completed {
+                Ok(()) => self.diff.replace(index, base, head),
+                Err(reason) => {
+                    assessment.cover(Stage::Diff.name(), &file.path, Status::unavailable(reason));
+                }
+            }
+        }
+        assessment
+    }
+
+    /// For `diff`, which makes no connection.
+    pub(crate) fn cover_incomplete_poms(&self, assessment: &mut Assessment) {
+        let heads = self.diff.lockfiles.iter().filter_map(|it| it.head.as_ref());
+        for pom in heads.filter(|it| Transitives::can_complete(it)) {
+            assessment.cover(
+                Stage::Diff.name(),
+                &pom.path,
+                Status::unavailable(Transitives::LEFT_OUT),
+            );
+        }
     }
 
     pub(crate) fn assess_files(&self, policy: &Policy) -> Result<Assessment, Error> {

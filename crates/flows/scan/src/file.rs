@@ -1,15 +1,18 @@
 //! Scans one dependency file.
 
+use std::sync::Mutex;
+
 use bumpgate_advisories::{Advisories, Kind};
 use bumpgate_core::{Assessment, Effect, Files, RepoPath, Status, counted};
 use bumpgate_exposure::{CHECK, Hit, Survey};
 use bumpgate_lockfiles::{Format, Lockfile, Problem, read_sbom, read_text};
+use bumpgate_toolchains::Transitives;
 
 use crate::Options;
 use crate::ignores::{self, Ignores};
 
 /// Formats that name what the project asks for, and not what that pulls in.
-const DECLARED_ONLY: [&str; 2] = ["maven", "gradle-catalog"];
+const DECLARED_ONLY: [&str; 1] = ["gradle-catalog"];
 
 pub(crate) struct Scanned {
     pub(crate) lockfile: Option<Lockfile>,
@@ -21,15 +24,22 @@ pub(crate) fn scan(
     path: &RepoPath,
     options: Options,
     advisories: &Advisories,
+    transitives: &Mutex<Transitives>,
 ) -> Scanned {
     let mut found = Assessment::default();
-    let lockfile = read(files, path).map_err(|problem| found.cover(CHECK, path, problem.to_gap()));
-    if let Ok(lockfile) = &lockfile {
+    let mut lockfile =
+        read(files, path).map_err(|problem| found.cover(CHECK, path, problem.to_gap()));
+    if let Ok(lockfile) = &mut lockfile {
+        let complete = |pom| transitives.lock().expect("no thread panics").complete(pom);
+        let completed = Transitives::can_complete(lockfile).then(|| complete(&mut *lockfile));
         let ignores = Ignores::beside(files, path).unwrap_or_else(|problem| {
             found.cover(CHECK, &problem.location.file, problem.to_gap());
             Ignores::default()
         });
         found.merge(assess(lockfile, &ignores, options, advisories));
+        if let Some(Err(reason)) = completed {
+            found.cover(CHECK, path, Status::unavailable(reason));
+        }
     }
     let lockfile = lockfile.ok();
     Scanned { lockfile, found }
@@ -108,8 +118,7 @@ fn assess(
         statuses.retain(Status::is_gap);
     }
     if DECLARED_ONLY.contains(&lockfile.format.name) {
-        let reason = "only the declared dependencies were read, not what they pull in";
-        statuses.push(Status::unavailable(reason));
+        statuses.push(Status::unavailable(Transitives::LEFT_OUT));
     }
     for status in statuses {
         found.cover(CHECK, &lockfile.path, status);

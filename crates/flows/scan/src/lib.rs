@@ -9,6 +9,7 @@ mod unread;
 use std::cmp::Reverse;
 use std::io;
 use std::path::Path;
+use std::sync::Mutex;
 
 use bumpgate_advisories::{Advisories, Exploits};
 use bumpgate_core::{
@@ -16,7 +17,9 @@ use bumpgate_core::{
     Status, Subject,
 };
 use bumpgate_exposure::{CHECK, drop_repeats};
+use bumpgate_host::{Home, Network};
 use bumpgate_lockfiles::{Format, Lockfile};
+use bumpgate_toolchains::Transitives;
 use rayon::prelude::*;
 
 use crate::directory::Directory;
@@ -53,9 +56,12 @@ pub fn scan(
     options: Options,
     advisories: &Advisories,
     mut exploits: Exploits,
+    (home, network): (&Home, Network),
 ) -> io::Result<Scan> {
     let directory = Directory::open(working_directory, path, options)?;
-    let scan_file = |path: &RepoPath| file::scan(&directory, path, options, advisories);
+    let transitives = Mutex::new(Transitives::new(home, network, &directory, &directory));
+    let scan_file =
+        |path: &RepoPath| file::scan(&directory, path, options, advisories, &transitives);
     let scanned: Vec<_> = if let Some(path) = directory.only_file() {
         vec![scan_file(path)]
     } else {

@@ -39,6 +39,7 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<u8, Failure> {
         options,
         &advisories,
         exploits,
+        (&home, context.network()?),
     );
     let remedy = "name a directory or a dependency file".to_owned();
     let scan = scan.map_err(|error| Failure::new(error.to_string(), remedy))?;

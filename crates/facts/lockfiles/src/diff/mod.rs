@@ -104,6 +104,14 @@ impl Diff {
         diff
     }
 
+    /// Puts fuller readings of both sides in place of those of `self.lockfiles[index]`.
+    pub fn replace(&mut self, index: usize, base: Option<Lockfile>, head: Option<Lockfile>) {
+        let file = &mut self.lockfiles[index];
+        file.changes = changes::between(base.as_ref(), head.as_ref());
+        (file.base, file.head) = (base, head);
+        self.drop_included_changes();
+    }
+
     /// Every change, direct ones first.
     pub fn changes(&self) -> Vec<Change> {
         let locked = self.lockfiles.iter().flat_map(|it| &it.changes);

@@ -59,7 +59,15 @@ impl Project {
     fn scan_from(&self, working_directory: &str, path: &str) -> Outcome {
         let advisories = Advisories::new(self.store.clone(), Services::from_env(Network::Offline));
         let (from, exploits) = (self.path(working_directory), Exploits::open(&self.store));
-        let scan = bumpgate_scan::scan(&from, Path::new(path), self.options, &advisories, exploits);
+        let home = Home::at(self.folder.path().join("home"));
+        let scan = bumpgate_scan::scan(
+            &from,
+            Path::new(path),
+            self.options,
+            &advisories,
+            exploits,
+            (&home, Network::Offline),
+        );
         Outcome(scan.unwrap().report)
     }
 }
