@@ -141,10 +141,7 @@ impl<'a> Resolver<'a> {
                 fs_err::write(directory.join(name), own)?;
             }
         }
-        let environment = self
-            .mvn
-            .environment_in(&directory)
-            .with("MAVEN_OPTS", "-XX:TieredStopAtLevel=1");
+        let environment = self.mvn.environment_in(&directory);
         let environment =
             environment.inheriting(|name| settings.contains(&format!("${{env.{name}}}")));
         let can_ignore_others = admits(Ecosystem::Npm, ">=3.9.7", &self.mvn.version) == Some(true);

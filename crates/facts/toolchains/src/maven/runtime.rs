@@ -2,11 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use bumpgate_host::program;
 
 use crate::{Environment, Obstacle, pattern};
 
+#[derive(Clone)]
 pub(super) struct Mvn {
     home: PathBuf,
     pub(super) version: String,
@@ -32,7 +34,9 @@ impl Mvn {
                 jdk: found[4].trim_end_matches("/jre").into(),
             })
         };
-        ask().ok_or_else(|| {
+        // Each answer takes a JVM.
+        static FOUND: OnceLock<Option<Mvn>> = OnceLock::new();
+        FOUND.get_or_init(ask).clone().ok_or_else(|| {
             Obstacle::missing_tool("Maven", "install it and a JDK, and put mvn on PATH")
         })
     }
@@ -69,6 +73,9 @@ impl Mvn {
         let area = area.display();
         let options =
             format!("-Duser.home=\"{area}/home\" -Djava.io.tmpdir=\"{area}/tmp\" -XX:-UsePerfData");
-        self.environment().with("JAVA_TOOL_OPTIONS", options)
+        // Maven itself ends before the slower compiler pays off.
+        self.environment()
+            .with("JAVA_TOOL_OPTIONS", options)
+            .with("MAVEN_OPTS", "-XX:TieredStopAtLevel=1")
     }
 }

@@ -72,6 +72,10 @@ impl Manager for Pnpm {
     }
 }
 
+fn own_store(site: &Site) -> Result<String, Halt> {
+    Ok(format!("{}/pnpm-store", site.work_area()?.display()))
+}
+
 impl Dialect for Pnpm {
     const SETTINGS: &'static str = "pnpm-workspace.yaml";
 
@@ -133,7 +137,19 @@ impl Dialect for Pnpm {
             "ERR_PNPM_(OUTDATED_LOCKFILE|LOCKFILE_(CONFIG_MISMATCH|MISSING_DEPENDENCY)|BROKEN_LOCKFILE\
              |TARBALL_INTEGRITY|PATCH_FAILED|UNUSED_PATCH|PATCH_NOT_APPLIED|PEER_DEP_ISSUES)"
         );
-        workspace.fetch(site, step, &cache, &replaced, faults)
+        workspace.fetch(site, step, &cache, &replaced, faults)?;
+        // pnpm refuses to build with another store than it installed from, and builds get their own.
+        let path = workspace
+            .side
+            .project
+            .directory
+            .child("node_modules/.modules.yaml");
+        let state = site
+            .read(&site.path(&path))
+            .map(|it| String::from_utf8_lossy(&it).into_owned());
+        let own = own_store(site)?;
+        let content = state.map(|it| it.replace(&*cache.to_string_lossy(), &own).into_bytes());
+        Ok(site.apply(&Setting { path, content })?)
     }
 
     fn install(workspace: &Workspace, site: &Site) -> Result<(), Halt> {
@@ -146,6 +162,7 @@ impl Dialect for Pnpm {
                 "--reporter=append-only",
                 "--config.side-effects-cache=false",
             ])
+            .args([format!("--config.store-dir={}", own_store(site)?)])
             .args(
                 ["--recursive", "--config.include-workspace-root=true"]
                     .into_iter()
