@@ -61,6 +61,10 @@ pub enum Change {
     NeedsMember {
         member: String,
     },
+    /// An exhaustive `match` on it must now name this variant.
+    NeedsArm {
+        variant: String,
+    },
     /// The symbol, or else one parameter of it, with the package's own note.
     Deprecated {
         parameter: Option<String>,
@@ -117,6 +121,9 @@ impl Change {
                 format!("changed the default of `{parameter}` from `{old}` to `{new}`")
             }
             Self::NeedsMember { member } => format!("now requires an implementation of `{member}`"),
+            Self::NeedsArm { variant } => {
+                format!("has a new variant `{variant}`, which this `match` leaves out")
+            }
             Self::Deprecated {
                 parameter: None,
                 note,

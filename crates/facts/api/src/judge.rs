@@ -151,6 +151,11 @@ impl<'a> Judge<'a> {
                     self.suspect(file, used, path.steps.len(), fault, was, Some(is));
                 }
             }
+            (Role::Match(named), Some((was, is))) => {
+                for fault in unmatched(named, was, is) {
+                    self.suspect(file, used, path.steps.len(), fault, was, Some(is));
+                }
+            }
             _ => {}
         }
     }
@@ -305,6 +310,16 @@ impl<'a> Judge<'a> {
         impact.unanalysed.dedup();
         impact
     }
+}
+
+fn unmatched(named: &[String], was: Found<'_>, is: Found<'_>) -> Vec<Fault> {
+    let added = is.symbol.members.iter().filter(|(name, it)| {
+        it.is_abstract && !was.symbol.members.contains_key(*name) && !named.contains(name)
+    });
+    let needs = added.map(|(name, _)| Change::NeedsArm {
+        variant: name.clone(),
+    });
+    needs.map(|it| Fault::new(it, Certainty::Certain)).collect()
 }
 
 impl Suspect {

@@ -41,7 +41,7 @@ pub struct Symbol {
     pub deprecated: Option<String>,
     /// It is a stub that only throws, with this message. Each line that names it is broken.
     pub throws: Option<String>,
-    /// Whatever implements its parent must define it.
+    /// Whatever implements its parent must define it, and a `match` on its parent must name it.
     pub is_abstract: bool,
     /// The optional features that must all be on for it to exist.
     pub features: Vec<String>,

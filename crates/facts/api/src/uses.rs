@@ -40,6 +40,8 @@ pub enum Role {
     Mention,
     /// A type that implements or extends the path, and the members that it defines.
     Implement(Vec<String>),
+    /// A `match` on the path with no catch-all arm, and the variants that it names.
+    Match(Vec<String>),
     /// The path goes where it cannot be followed, for this reason: `getattr(module, name)`.
     Escape(String),
 }
