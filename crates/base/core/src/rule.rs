@@ -46,6 +46,14 @@ rules! {
     SourceChanged = "lock/source-changed", "A package comes from another registry, repository or address.";
     Unneeded = "lock/unneeded-entry", "A lockfile gains an entry that nothing depends on.";
     VendorDiffers = "lock/vendor-differs", "A vendored file differs from the verified release.";
+    MissingPin = "lock/missing-pin", "A pinned tag, branch or image does not exist.";
+    ForeignCommit = "lock/foreign-commit", "No branch or tag of the named repository leads to a pinned commit.";
+    WrongComment = "lock/wrong-comment", "A pinned commit is not the release that its comment says.";
+    MovedTag = "lock/moved-tag", "A tag names another commit than it did.";
+    SharedCommit = "lock/shared-commit", "Many releases of a repository name one commit.";
+    WrongDigest = "lock/wrong-digest", "An image's digest is not that of its tag.";
+    OwnerChanged = "lock/owner-changed", "A pin keeps its name and comes from another owner.";
+    NotAsStated = "lock/not-as-stated", "A Nix lock holds something other than what was asked for.";
 
     Malware = "advisory/malware", "A package is known to be malicious.";
     Vulnerable = "advisory/vulnerable", "A package has a known vulnerability.";
@@ -78,6 +86,8 @@ rules! {
     ProvenanceLost = "release/provenance-lost", "A release lacks the provenance that the one before it had.";
     NoTag = "release/no-tag", "A release has no tag in its repository, though earlier ones do.";
     UnusualHistory = "release/unusual-history", "A release comes in a burst, after a long silence or after yanked ones.";
+    ImageSettings = "release/image-settings", "An image has another user, entrypoint or volumes.";
+    PlatformDropped = "release/platform-dropped", "An image is no longer built for a platform.";
 
     Regression = "verify/regression", "A check fails on the head and not on the base.";
     AlreadyFailing = "verify/already-failing", "A check fails on the base as well as on the head.";

@@ -283,7 +283,7 @@ fn inflated(body: Vec<u8>) -> io::Result<Vec<u8>> {
 }
 
 /// Another process sees all of the file or none of it.
-fn write_whole(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
+pub(crate) fn write_whole(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     parts.iter().try_for_each(|part| file.write_all(part))?;
     file.persist(path)?;

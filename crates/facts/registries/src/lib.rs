@@ -22,6 +22,7 @@ mod manifest;
 mod maven;
 mod netrc;
 mod npm;
+pub mod oci;
 mod origin;
 pub mod proof;
 mod protocol;

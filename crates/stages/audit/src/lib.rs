@@ -2,14 +2,16 @@
 //!
 //! `packages` fetches both releases of each package that enters a lockfile. [`content`] compares
 //! their files, `metadata` judges what the registry says of them, and `tampering` judges the
-//! lockfile's own entries.
+//! lockfile's own entries. [`pins`] does the like for what is pinned by a ref or a digest.
 
 pub mod content;
 mod metadata;
 mod packages;
+pub mod pins;
 mod policy;
 mod tampering;
 
+use bumpgate_advisories::Advisories;
 use bumpgate_core::{Assessment, Files, PackageId, Progress};
 use bumpgate_host::{Home, Network};
 use bumpgate_lockfiles::Diff;
@@ -46,5 +48,11 @@ pub fn assess(audit: &Audit<'_>) -> Assessment {
 pub fn assess_with(audit: &Audit<'_>, client: &bumpgate_registries::Client) -> Assessment {
     let mut assessment = packages::assess(audit, client);
     assessment.merge(tampering::vendor::assess(audit, client));
+    let sources = pins::Sources {
+        forge: &pins::Forge::from_env(audit.home, audit.network),
+        registries: client,
+        advisories: &Advisories::open(audit.home, audit.network),
+    };
+    assessment.merge(pins::assess(audit.diff, audit.head, sources));
     assessment
 }

@@ -14,7 +14,7 @@ use crate::manifests::{Manifest, PackageJson};
 use crate::{Format, Lockfile, Problem, discover, is_vendored, read_text};
 
 /// Everything that differs between two trees. Each changed path is accounted for in one field.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Diff {
     /// Each dependency file that changed, or one of whose manifests did.
     pub lockfiles: Vec<LockfileDiff>,
@@ -29,7 +29,7 @@ pub struct Diff {
     pub other_files: Vec<RepoPath>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct LockfileDiff {
     pub path: RepoPath,
     /// `None` when the update adds the file.

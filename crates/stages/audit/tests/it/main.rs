@@ -1,0 +1,6 @@
+#![expect(
+    clippy::unwrap_used,
+    reason = "a fixture that fails should fail its test"
+)]
+
+mod pins;
