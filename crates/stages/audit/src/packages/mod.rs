@@ -8,7 +8,7 @@ mod summary;
 
 use std::collections::BTreeSet;
 
-use bumpgate_core::{Assessment, Ecosystem, Location, PackageRef, Status, counted};
+use bumpgate_core::{Assessment, Ecosystem, Location, PackageRef, Status};
 use bumpgate_lockfiles::{Lockfile, LockfileDiff, Package, Pin, Source};
 use bumpgate_registries::{Client, Project, Registries, updates};
 
@@ -93,7 +93,7 @@ fn groups<'a>(
         };
         for ecosystem in entering {
             if !Registries::exist_for(ecosystem) {
-                assessment.cover(CHECK, &diff.path, without_registry(ecosystem, diff));
+                // `pins` covers it.
                 continue;
             }
             match Registries::configured(client, ecosystem, &project) {
@@ -112,25 +112,6 @@ fn groups<'a>(
         }
     }
     groups
-}
-
-fn without_registry(ecosystem: Ecosystem, diff: &LockfileDiff) -> Status {
-    let changes = diff
-        .changes
-        .iter()
-        .filter(|it| it.package.ecosystem == ecosystem);
-    match ecosystem {
-        Ecosystem::Helm | Ecosystem::Toolchain => {
-            Status::not_applicable(format!("a {ecosystem} pin has no release to compare"))
-        }
-        _ => Status::gap(
-            format!(
-                "{} cannot be audited",
-                counted(changes.count(), &format!("{ecosystem} pin"))
-            ),
-            "check the new pins yourself",
-        ),
-    }
 }
 
 /// A manifest with no lockfile installs the newest release that each range admits.
