@@ -82,7 +82,7 @@ impl Registry {
             .insert(path.to_owned(), (kind, body));
     }
 
-    fn served(&self, path: &str) -> Vec<u8> {
+    pub fn served(&self, path: &str) -> Vec<u8> {
         let state = self.state.lock().unwrap();
         state
             .files

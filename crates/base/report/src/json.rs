@@ -16,7 +16,7 @@ pub fn json(report: &Report) -> String {
         "target": revisions.map(|it| &it.target),
         "base": revisions.map(|it| &it.base),
         "head": revisions.map(|it| &it.head),
-        "changes": revisions.map(|_| list(&report.changes, change)),
+        "changes": (revisions.is_some() || !report.changes.is_empty()).then(|| list(&report.changes, change)),
         "findings": list(&assessment.findings, finding),
         "coverage": list(&assessment.coverage, coverage),
     }));

@@ -25,7 +25,7 @@ pub struct Client {
     pub(crate) environment: Environment,
     shared: Memo<Result<Arc<Document>, Error>>,
     defaults: Memo<Option<String>>,
-    pub(crate) tags: Memo<Result<Arc<[String]>, Error>>,
+    pub(crate) tags: Memo<Option<Arc<[String]>>>,
 }
 
 /// Works each value out once, however many threads ask for it.

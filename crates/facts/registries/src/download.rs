@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use bumpgate_core::PackageId;
-use bumpgate_host::git::Repository;
+use bumpgate_core::RepoPath;
+use bumpgate_host::git::Snapshot;
 use bumpgate_host::http::Request;
 use bumpgate_lockfiles::{Package, Source};
 use url::Url;
@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// One release, on disk.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Fetched {
     /// `None` for a package from a repository or an address.
     pub listing: Option<Listing>,
@@ -25,21 +25,16 @@ pub struct Fetched {
     pub unlisted_hashes: Vec<Digest>,
 }
 
-#[derive(Debug)]
 pub struct Download {
     /// `None` for a commit.
     pub artifact: Option<Artifact>,
     content: Content,
 }
 
-#[derive(Debug)]
 enum Content {
     File(PathBuf, Format),
-    Commit {
-        repository: Repository,
-        commit: String,
-        package: PackageId,
-    },
+    /// The tree, and the package's directory in it.
+    Commit(Box<Snapshot>, RepoPath),
 }
 
 impl Download {
@@ -50,20 +45,7 @@ impl Download {
     pub fn unpack(&self) -> Result<Archive, Error> {
         match &self.content {
             Content::File(path, format) => Ok(Archive::unpack(path, *format)?),
-            Content::Commit {
-                repository,
-                commit,
-                package,
-            } => {
-                let tree = repository
-                    .resolve(commit)
-                    .and_then(|it| repository.snapshot(&it));
-                let tree = tree.map_err(|error| Error::Cache(error.to_string()))?;
-                Ok(Archive::of_directory(
-                    &tree,
-                    &manifest::directory_of(package, &tree),
-                )?)
-            }
+            Content::Commit(tree, directory) => Ok(Archive::of_directory(&**tree, directory)?),
         }
     }
 }
@@ -184,13 +166,9 @@ impl Registries<'_> {
     fn download_unregistered(&self, package: &Package) -> Result<Download, Error> {
         match &package.source {
             Source::Git { url, commit } => {
-                let commit = commit.clone().unwrap_or_default();
-                let repository = git::fetch(self.client, url, &commit)?;
-                let content = Content::Commit {
-                    repository,
-                    commit,
-                    package: package.id.clone(),
-                };
+                let tree = git::files(self.client, url, commit.as_deref())?;
+                let directory = manifest::directory_of(&package.id, &tree);
+                let content = Content::Commit(Box::new(tree), directory);
                 Ok(Download {
                     artifact: None,
                     content,

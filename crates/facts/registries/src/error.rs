@@ -67,7 +67,7 @@ impl Error {
                 "check the name, the version and the configured registry, and why the release \
                  would have been removed"
             }
-            Self::Denied(_) => "give the package manager credentials for this registry",
+            Self::Denied(_) => "give the package manager, or git, credentials for this host",
             Self::Offline(_) => "run once with the network allowed, to fill the cache",
             Self::Outage(_) => "run again when the registry answers",
             Self::Malformed { .. } => "check that the configured address is a package registry",

@@ -2,6 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use bumpgate_core::{Ecosystem, Files, RepoPath};
+use bumpgate_host::git::remote::Address;
 use bumpgate_lockfiles::{Lockfile, Package, Pin, Source};
 use url::Url;
 
@@ -40,7 +41,6 @@ pub struct Listing {
 }
 
 /// Both sides of an [`Update`].
-#[derive(Debug)]
 pub struct Pair {
     pub new: Fetched,
     pub old: Option<Result<Fetched, Error>>,
@@ -170,7 +170,8 @@ impl<'a> Registries<'a> {
             .filter(|it| !it.is_empty())
     }
 
-    pub fn tags(&self, repository: &Url) -> Result<Arc<[String]>, Error> {
+    /// `None` when the repository cannot be reached, or may not be.
+    pub fn tags(&self, repository: &Address) -> Option<Arc<[String]>> {
         crate::git::tags(self.client, repository)
     }
 

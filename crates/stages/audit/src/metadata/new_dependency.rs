@@ -125,8 +125,8 @@ fn kinship(parent: Outcome<'_>, child: Outcome<'_>) -> Kinship {
         };
     }
     let owner = |(_, examined): Outcome<'_>| {
-        let url = git::repository_url(examined.reading.new.as_ref()?.repository.as_ref()?)?;
-        Some(format!("{}/{}", url.host_str()?, url.path_segments()?.next()?).to_lowercase())
+        let address = git::repository(examined.reading.new.as_ref()?.repository.as_ref()?)?;
+        Some(address.to_string().rsplit_once('/')?.0.to_lowercase())
     };
     match both.map(owner) {
         [Some(parent), Some(child)] if parent == child => Kinship::Claimed,

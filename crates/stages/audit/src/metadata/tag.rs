@@ -24,8 +24,8 @@ pub(super) fn check(candidate: &Candidate<'_>, signals: &mut Signals) {
         .reading
         .old
         .as_ref()
-        .and_then(|it| git::repository_url(it.repository.as_ref()?));
-    let listed = named.and_then(|url| Some((candidate.job.registries.tags(&url).ok()?, url)));
+        .and_then(|it| git::repository(it.repository.as_ref()?));
+    let listed = named.and_then(|url| Some((candidate.job.registries.tags(&url)?, url)));
     let Some((tags, repository)) = listed else {
         signals.unserved.insert("tag");
         return;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use bumpgate_core::{Effect, Files, Finding, Location, PackageRef, Progress, Rule};
+use bumpgate_core::{Effect, Files, Finding, Location, PackageRef, Progress, Rule, counted};
 use bumpgate_lockfiles::{LockfileDiff, Package, Source};
 use bumpgate_registries::{Archive, Digest, Error, Fetched, Listing, Pair, Registries, Update};
 use jiff::Timestamp;
@@ -12,6 +12,8 @@ use super::Pool;
 use super::archives::Reading;
 use crate::metadata::{self, Candidate, Period, Standing};
 use crate::tampering::{hashes, sources};
+
+const PROGRESS_STEP: usize = 25;
 
 pub(crate) struct Job<'a> {
     pub(crate) update: Update<'a>,
@@ -49,6 +51,7 @@ pub(crate) enum Depth {
     SameContent,
     /// The project's own code, or a path outside the repository.
     Local,
+    Unresolved,
     MetadataOnly,
     OtherPlatform,
     /// The release that it replaces is no longer served as the base locked it.
@@ -60,8 +63,16 @@ pub(crate) enum Depth {
 pub(super) fn all(jobs: &[&Job<'_>], progress: &dyn Progress) -> Vec<Examined> {
     let started = AtomicUsize::new(0);
     Pool::map(jobs, |pool, job| {
-        let number = started.fetch_add(1, Ordering::Relaxed) + 1;
-        progress.step(&format!("auditing release {number} of {}", jobs.len()));
+        let done = started.fetch_add(1, Ordering::Relaxed);
+        if done.is_multiple_of(PROGRESS_STEP) {
+            progress.step(&format!(
+                "auditing {}",
+                counted(
+                    jobs.len() - done,
+                    if done == 0 { "release" } else { "more release" }
+                )
+            ));
+        }
         let mut examined = Examined::default();
         match examined.examine(job, pool) {
             Ok(()) => {}
@@ -78,6 +89,10 @@ pub(super) fn all(jobs: &[&Job<'_>], progress: &dyn Progress) -> Vec<Examined> {
                     message,
                     error.next_step(),
                 ));
+            }
+            // The diff stage holds such an update, and a manifest does not say what is the project's own.
+            Err(Error::NotFound(_)) if job.lockfiles.is_some_and(super::is_unlocked) => {
+                examined.depth = Depth::Unresolved
             }
             Err(error) => examined.failure = Some(error),
         }

@@ -155,6 +155,12 @@ fn unlocked(audit: &Audit<'_>) -> Vec<LockfileDiff> {
     audit.diff.unlocked.iter().map(diff).collect()
 }
 
+fn is_unlocked(diff: &LockfileDiff) -> bool {
+    diff.head
+        .as_ref()
+        .is_some_and(|it| it.format.name == UNLOCKED.name)
+}
+
 static UNLOCKED: bumpgate_lockfiles::Format = bumpgate_lockfiles::Format {
     name: "manifest",
     claims: |_| false,

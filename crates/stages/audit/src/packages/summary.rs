@@ -74,6 +74,10 @@ fn done(outcomes: &Outcomes<'_>, is_offline: bool) -> Option<Status> {
 
 fn unread(outcomes: &Outcomes<'_>) -> Option<Status> {
     let kinds = [
+        (
+            Depth::Unresolved,
+            "locked nowhere, and not found in the registry",
+        ),
         (Depth::OtherPlatform, "built for other platforms"),
         (Depth::MetadataOnly, "in a language that is not analysed"),
         (Depth::Local, "the project's own, or at a path outside it"),

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use bumpgate_core::{Ecosystem, Effect, Finding, Rule};
-use bumpgate_lockfiles::{Pin, Source};
+use bumpgate_host::git::CommitId;
+use bumpgate_lockfiles::{Package, Pin, Source};
 use bumpgate_registries::{Digest, Fetched, Update};
 
 use super::REGENERATE;
@@ -11,6 +12,12 @@ use crate::packages::Job;
 
 pub(crate) fn in_entry(job: &Job<'_>) -> Option<Finding> {
     let Update { old, new } = job.update;
+    if let Some(finding) = old
+        .filter(|_| job.keeps_version())
+        .and_then(|old| moved_commit(old, new))
+    {
+        return Some(finding);
+    }
     let old = old.filter(|it| !it.hashes.is_empty())?;
     let is_registry = matches!(new.source, Source::Registry { .. });
     // Go refuses to build what has no hash, and drops the hashes that it does not need.
@@ -46,6 +53,24 @@ pub(crate) fn in_entry(job: &Job<'_>) -> Option<Finding> {
         Effect::Block,
         message,
         REGENERATE,
+    ))
+}
+
+/// Composer locks no hash, but an archive's address ends in the commit that it is made from.
+fn moved_commit(old: &Package, new: &Package) -> Option<Finding> {
+    let commit = |package: &Package| match &package.source {
+        Source::Registry { url: Some(url) } if package.id.ecosystem == Ecosystem::Composer => {
+            CommitId::parse(url.rsplit(['/', '=']).next()?)
+        }
+        _ => None,
+    };
+    let (was, now) = commit(old).zip(commit(new)).filter(|it| it.0 != it.1)?;
+    let message = format!("keeps its version, and its commit changes from {was} to {now}");
+    Some(Finding::new(
+        Rule::HashChanged,
+        Effect::Block,
+        message,
+        "find out who moved the tag, and why",
     ))
 }
 

@@ -112,6 +112,7 @@ fn place(package: &Package) -> String {
         Source::Registry { url: Some(url) } | Source::Git { url, .. } | Source::Url(url) => {
             shown(url)
         }
+        Source::Path(path) if path.is_empty() => "the project itself".to_owned(),
         Source::Path(path) => format!("the path `{path}`"),
     }
 }
