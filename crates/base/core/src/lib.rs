@@ -13,6 +13,7 @@ mod path;
 mod progress;
 mod report;
 mod rule;
+mod testimony;
 mod verdict;
 
 pub use advisory::{AdvisorySummary, Severity};
@@ -26,4 +27,5 @@ pub use path::RepoPath;
 pub use progress::{Progress, Silent, counted};
 pub use report::{Assessment, Report, Revisions, Subject};
 pub use rule::Rule;
+pub use testimony::{Account, Mention, MentionKind, Search, Testimony};
 pub use verdict::Verdict;

@@ -1,4 +1,4 @@
-use crate::{Change, Coverage, Finding, Status, Verdict};
+use crate::{Change, Coverage, Finding, Status, Testimony, Verdict};
 
 /// What a stage gives back: what it found, and what it did and did not look at.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,6 +35,8 @@ pub struct Report {
     pub subject: Subject,
     pub changes: Vec<Change>,
     pub assessment: Assessment,
+    /// Added once the verdict stands.
+    pub testimony: Vec<Testimony>,
 }
 
 /// The question that a report answers.

@@ -19,6 +19,7 @@ pub fn json(report: &Report) -> String {
         "changes": (revisions.is_some() || !report.changes.is_empty()).then(|| list(&report.changes, change)),
         "findings": list(&assessment.findings, finding),
         "coverage": list(&assessment.coverage, coverage),
+        "testimony": (!report.testimony.is_empty()).then(|| list(&report.testimony, crate::testimony::json)),
     }));
     format!("{report:#}\n")
 }

@@ -9,6 +9,7 @@ mod links;
 mod markdown;
 mod outline;
 mod sarif;
+mod testimony;
 mod text;
 
 pub use cyclonedx::cyclonedx;

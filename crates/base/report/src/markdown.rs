@@ -1,8 +1,9 @@
 //! For a pull request's comment or a CI job's summary.
 
-use bumpgate_core::{Coverage, Finding, Location, Report, counted};
+use bumpgate_core::{Coverage, Finding, Location, Mention, Report, Testimony, counted};
 
 use crate::outline::{Hold, Outline, chain, movement, role, short_commit};
+use crate::testimony;
 use crate::text::printable;
 
 /// A forge refuses a comment above 65,536 characters.
@@ -39,6 +40,10 @@ pub fn markdown(report: &Report) -> String {
     }
     blocks.extend(outline.holds.iter().take(MAX_HOLDS).flat_map(hold));
     blocks.extend(more(outline.holds.len(), MAX_HOLDS));
+    if !report.testimony.is_empty() {
+        blocks.push(format!("### {}: {}", testimony::HEADING, testimony::LABEL));
+        blocks.extend(report.testimony.iter().map(testified));
+    }
 
     if let Some(revisions) = report.revisions().filter(|_| !report.changes.is_empty()) {
         let (base, head) = (short_commit(&revisions.base), short_commit(&revisions.head));
@@ -57,15 +62,10 @@ pub fn markdown(report: &Report) -> String {
         blocks.extend(table(["package", "change", "role", "file"], rows));
     }
     if !outline.notes.is_empty() {
-        let lines = outline.notes.iter().flat_map(|notes| {
-            let folded = (notes.folded > 0)
-                .then(|| format!("- and {} more of `{}`", notes.folded, notes.rule));
-            let shown = notes
-                .shown
-                .iter()
-                .map(|note| format!("- {} (`{}`)", inline(&note.message), note.rule));
-            shown.chain(folded)
-        });
+        let lines = outline
+            .notes
+            .iter()
+            .map(|note| format!("- {} (`{}`)", inline(&note.text), note.rule));
         blocks.extend(["### Notes".to_owned(), lines.collect::<Vec<_>>().join("\n")]);
     }
     if !outline.not_checked.is_empty() {
@@ -150,6 +150,22 @@ fn details(finding: &Finding) -> Vec<String> {
         .iter()
         .filter(|lines| !lines.is_empty())
         .map(|lines| fenced(&lines.join("\n")))
+        .collect()
+}
+
+fn testified(one: &Testimony) -> String {
+    // A parsed URL has no angle bracket or space left that could end the link.
+    let mention = |it: &Mention| {
+        format!(
+            "\n- [{}](<{}>): {}",
+            inline(&it.place),
+            it.link,
+            inline(&it.text)
+        )
+    };
+    let mentions = testimony::mentions(one).iter().map(mention);
+    std::iter::once(inline(&testimony::summary(one)))
+        .chain(mentions)
         .collect()
 }
 

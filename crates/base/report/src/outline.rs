@@ -18,7 +18,7 @@ pub(crate) struct Outline<'a> {
     pub(crate) holds: Vec<Hold<'a>>,
     /// A scan's advisories, which `holds` leaves out.
     pub(crate) backlog: Vec<Exposed<'a>>,
-    pub(crate) notes: Vec<Notes<'a>>,
+    pub(crate) notes: Vec<Note>,
     pub(crate) checked: Vec<&'a Coverage>,
     pub(crate) not_checked: Vec<&'a Coverage>,
 }
@@ -43,11 +43,10 @@ impl Hold<'_> {
     }
 }
 
-/// The notes of one rule.
-pub(crate) struct Notes<'a> {
+/// One line about a note, or about several of one rule.
+pub(crate) struct Note {
     pub(crate) rule: Rule,
-    pub(crate) shown: Vec<&'a Finding>,
-    pub(crate) folded: usize,
+    pub(crate) text: String,
 }
 
 impl<'a> Outline<'a> {
@@ -79,18 +78,7 @@ impl<'a> Outline<'a> {
         notes.sort_by_key(|note| note.rule);
         let notes = notes
             .chunk_by(|left, right| left.rule == right.rule)
-            .map(|same| {
-                let shown = if same.len() > MAX_NOTES_OF_A_RULE {
-                    &same[..MAX_NOTES_OF_A_RULE - 2]
-                } else {
-                    same
-                };
-                Notes {
-                    rule: same[0].rule,
-                    shown: shown.to_vec(),
-                    folded: same.len() - shown.len(),
-                }
-            });
+            .flat_map(fold);
         let (checked, not_checked) = assessment
             .coverage
             .iter()
@@ -104,6 +92,39 @@ impl<'a> Outline<'a> {
             not_checked,
         }
     }
+}
+
+fn fold(same: &[&Finding]) -> Vec<Note> {
+    let rule = same[0].rule;
+    let note = |text| Note { rule, text };
+    if rule == Rule::Remaining && same.len() > 1 {
+        let severity = |finding: &&Finding| finding.advisory.as_ref()?.severity;
+        let worst = same.iter().filter_map(severity).max();
+        let worst = worst
+            .map(|it| format!(", the worst {}", it.as_str()))
+            .unwrap_or_default();
+        let count = counted(same.len(), "advisory");
+        return vec![note(format!(
+            "{count} that the base already had remain{worst}; `bumpgate scan` lists them"
+        ))];
+    }
+    let shown = if same.len() > MAX_NOTES_OF_A_RULE {
+        MAX_NOTES_OF_A_RULE - 2
+    } else {
+        same.len()
+    };
+    let rest = (shown < same.len()).then(|| {
+        format!(
+            "and {} more; `--format json` lists them",
+            same.len() - shown
+        )
+    });
+    same[..shown]
+        .iter()
+        .map(|it| it.message.clone())
+        .chain(rest)
+        .map(note)
+        .collect()
 }
 
 fn headline(report: &Report) -> String {

@@ -3,10 +3,11 @@
 use std::fmt::{Display, Write};
 
 use anstyle::{AnsiColor, Style};
-use bumpgate_core::{Coverage, Finding, Location, Report, Rule, Subject, Verdict};
+use bumpgate_core::{Coverage, Finding, Location, Report, Rule, Subject, Testimony, Verdict};
 
 use crate::backlog::{Exposed, Row};
-use crate::outline::{Hold, Notes, Outline, by_file, chain, movement, role, short_commit};
+use crate::outline::{Hold, Note, Outline, by_file, chain, movement, role, short_commit};
+use crate::testimony;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -33,10 +34,11 @@ pub fn text(report: &Report) -> String {
     for hold in &outline.holds {
         page.hold(hold);
     }
+    page.testimony(&report.testimony);
     page.changes(report);
     if !outline.notes.is_empty() {
         page.heading("Notes", "");
-        outline.notes.iter().for_each(|notes| page.notes(notes));
+        outline.notes.iter().for_each(|note| page.note(note));
     }
     if !matches!(report.subject, Subject::Diff(_)) {
         page.coverage("Checked", &outline.checked);
@@ -224,6 +226,22 @@ impl Page {
         ));
     }
 
+    fn testimony(&mut self, all: &[Testimony]) {
+        if !all.is_empty() {
+            self.heading(testimony::HEADING, &format!(": {}", testimony::LABEL));
+        }
+        for one in all {
+            self.line(format!("  {}", printable(&testimony::summary(one))));
+            for mention in testimony::mentions(one) {
+                self.line(format!(
+                    "    {}",
+                    printable(&format!("{}: {}", mention.place, mention.text))
+                ));
+                self.line(format!("      {}", paint(DIM, &mention.link)));
+            }
+        }
+    }
+
     fn changes(&mut self, report: &Report) {
         let Some(revisions) = report.revisions().filter(|_| !report.changes.is_empty()) else {
             return;
@@ -256,21 +274,12 @@ impl Page {
         }
     }
 
-    fn notes(&mut self, notes: &Notes) {
-        for note in &notes.shown {
-            self.line(format!(
-                "  {} {}",
-                printable(&note.message),
-                paint(DIM, format!("[{}]", note.rule))
-            ));
-        }
-        if notes.folded > 0 {
-            let rest = format!(
-                "and {} more of {}; --format json lists them",
-                notes.folded, notes.rule
-            );
-            self.line(format!("  {}", paint(DIM, rest)));
-        }
+    fn note(&mut self, Note { rule, text }: &Note) {
+        self.line(format!(
+            "  {} {}",
+            printable(text),
+            paint(DIM, format!("[{rule}]"))
+        ));
     }
 
     fn coverage(&mut self, title: &str, entries: &[&Coverage]) {

@@ -72,6 +72,9 @@ pub(crate) fn configure(
 
 #[derive(Deserialize)]
 struct Info {
+    /// Where the proxy fetched it, which older entries lack.
+    #[serde(rename = "Origin", default)]
+    origin: serde_json::Value,
     #[serde(rename = "Time")]
     time: Option<String>,
 }
@@ -131,8 +134,11 @@ impl Protocol for Go {
                 continue;
             };
             let url = below(index.url, &path(&format!("{version}.zip")));
+            let info: Info = info.json()?;
             releases.push(Release {
-                published: info.json::<Info>()?.time.and_then(|it| it.parse().ok()),
+                repository: info.origin["URL"].as_str().map(str::to_owned),
+                revision: info.origin["Hash"].as_str().map(str::to_owned),
+                published: info.time.and_then(|it| it.parse().ok()),
                 artifacts: vec![Artifact::new(url, Role::Source, Format::GoModule)],
                 ..Release::new(*version)
             });

@@ -31,6 +31,8 @@ pub struct Release {
     /// These two only from a registry whose archives are not read. See [`crate::Manifest`].
     pub licence: Option<String>,
     pub repository: Option<String>,
+    /// The commit that the publisher says it was made from.
+    pub revision: Option<String>,
     pub artifacts: Vec<Artifact>,
 }
 

@@ -12,8 +12,13 @@ mod waiver;
 use std::io;
 use std::path::Path;
 
-use bumpgate_core::{Assessment, Effect, Files, Progress, Report, Status, Subject, counted};
+use bumpgate_audit::{Audit, AuditPolicy};
+use bumpgate_core::{
+    AdvisorySummary, Assessment, Effect, Files, PackageId, Progress, Report, Rule, Severity,
+    Status, Subject, counted,
+};
 use bumpgate_host::{Home, Network, clock};
+use bumpgate_lockfiles::Diff;
 pub use bumpgate_verify::Options as VerifyOptions;
 use bumpgate_verify::Verify;
 pub use doctor::{Diagnosis, Health, doctor};
@@ -56,7 +61,7 @@ pub fn check(
     options: Options,
     home: &Home,
     progress: &dyn Progress,
-) -> Result<Report, Error> {
+) -> Result<Checked, Error> {
     progress.step("reading what changed");
     let mut update = Update::read(request)?;
     if update.changed.is_empty() {
@@ -78,6 +83,20 @@ pub fn check(
             home,
             request.network,
         ));
+    }
+    if runs(Stage::Audit) {
+        security.merge(bumpgate_audit::assess(&Audit {
+            diff: &update.diff,
+            tip: update.tip(),
+            base: &update.base,
+            head: &update.head,
+            home,
+            network: request.network,
+            now: clock::now(),
+            progress,
+            urgent: &urgent(&security),
+            policy: &policy.audit,
+        }));
     }
     let is_unsafe_to_run = security.findings.iter().any(|finding| {
         finding.effect == Effect::Block
@@ -116,7 +135,47 @@ pub fn check(
     stage::cover_skipped(runs, &mut assessment);
     cover_working_tree(&update, request, &mut assessment);
     snippets::fill(&mut assessment, &update.head);
-    Ok(update.report(Subject::Check, assessment))
+    let report = update.report(Subject::Check, assessment);
+    Ok(Checked {
+        report,
+        update,
+        policy,
+    })
+}
+
+/// A finished check, with what it read, for flows that go on from its verdict.
+pub struct Checked {
+    pub report: Report,
+    update: Update,
+    policy: Policy,
+}
+
+impl Checked {
+    pub fn diff(&self) -> &Diff {
+        &self.update.diff
+    }
+
+    /// The target branch's files.
+    pub fn tip(&self) -> &dyn Files {
+        self.update.tip()
+    }
+
+    pub fn audit_policy(&self) -> &AuditPolicy {
+        &self.policy.audit
+    }
+}
+
+/// The packages whose change clears a grave advisory, which is worse to keep than a young release.
+fn urgent(advisories: &Assessment) -> Vec<PackageId> {
+    let is_grave = |it: &AdvisorySummary| it.severity >= Some(Severity::High);
+    let cleared = advisories
+        .findings
+        .iter()
+        .filter(|it| it.rule == Rule::Cleared);
+    let grave = cleared.filter(|it| it.advisory.as_ref().is_some_and(is_grave));
+    grave
+        .filter_map(|it| Some(it.package.as_ref()?.id.clone()))
+        .collect()
 }
 
 fn verified(verify: &Verify) -> Result<Assessment, Error> {

@@ -1,5 +1,6 @@
 //! `bumpgate.toml`. Each stage defines its own section; this is the whole.
 
+use bumpgate_audit::AuditPolicy;
 use bumpgate_core::{Assessment, Effect, Files, Finding, Location, RepoPath, Rule, counted};
 use bumpgate_lockfiles::read_text;
 use bumpgate_verify::{Checks, SandboxPolicy};
@@ -20,6 +21,7 @@ pub(crate) fn path() -> RepoPath {
 pub(crate) struct Policy {
     pub(crate) checks: Option<Checks>,
     pub(crate) sandbox: SandboxPolicy,
+    pub(crate) audit: AuditPolicy,
     pub(crate) waive: Vec<Waiver>,
     protected: Vec<Protected>,
 }

@@ -7,16 +7,18 @@ pub enum Stage {
     /// It runs whatever `--only` says, since every other stage needs its result.
     Diff,
     Advisories,
+    Audit,
     Verify,
 }
 
 impl Stage {
-    pub const ALL: [Self; 3] = [Self::Diff, Self::Advisories, Self::Verify];
+    pub const ALL: [Self; 4] = [Self::Diff, Self::Advisories, Self::Audit, Self::Verify];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Diff => "diff",
             Self::Advisories => "advisories",
+            Self::Audit => "audit",
             Self::Verify => "verify",
         }
     }

@@ -115,19 +115,20 @@ impl Update {
     }
 
     pub(crate) fn report(
-        self,
+        &self,
         subject: fn(Revisions) -> Subject,
         assessment: Assessment,
     ) -> Report {
         let revisions = Revisions {
             base: self.comparison.merge_base.to_string(),
             head: self.comparison.head.to_string(),
-            target: self.comparison.target,
+            target: self.comparison.target.clone(),
         };
         Report {
             subject: subject(revisions),
             changes: self.diff.changes(),
             assessment,
+            testimony: Vec::new(),
         }
     }
 }

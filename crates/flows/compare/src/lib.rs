@@ -169,6 +169,7 @@ fn report(
     }: Comparison,
 ) -> Report {
     Report {
+        testimony: Vec::new(),
         subject: Subject::Audit,
         changes,
         assessment,

@@ -110,6 +110,7 @@ pub fn scan(
         .findings
         .sort_by_cached_key(|it| Reverse(urgency(it)));
     let report = Report {
+        testimony: Vec::new(),
         subject: Subject::Scan { path },
         changes: Vec::new(),
         assessment,

@@ -1,4 +1,5 @@
 use bumpgate_check::{Options, Stage, VerifyOptions};
+use bumpgate_core::Report;
 use bumpgate_host::Home;
 
 use crate::context::Context;
@@ -9,7 +10,7 @@ use crate::spinner::Spinner;
 pub(crate) struct Args {
     #[command(flatten)]
     update: super::diff::Args,
-    /// Run only these stages (diff, advisories, verify); the verdict is then never a pass
+    /// Run only these stages (diff, advisories, audit, verify); the verdict is then never a pass
     #[arg(long, value_name = "STAGE,…", value_delimiter = ',')]
     only: Vec<Stage>,
     /// Run the update's code with no sandbox, which the report records
@@ -30,6 +31,12 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<u8, Failure> {
         only: &args.only,
         verify,
     };
-    let report = bumpgate_check::check(request, options, &Home::from_env()?, &Spinner::start())?;
-    context.report(&report)
+    let (home, spinner) = (Home::from_env()?, Spinner::start());
+    let checked = bumpgate_check::check(request, options, &home, &spinner)?;
+    let testimony = bumpgate_testimony::gather(&checked, &home, request.network, &spinner);
+    drop(spinner);
+    context.report(&Report {
+        testimony,
+        ..checked.report
+    })
 }

@@ -54,6 +54,16 @@ fn a_layer_uses_only_those_above_it_and_no_stage_uses_another() {
 }
 
 #[test]
+fn only_the_command_line_can_reach_testimony() {
+    for (_, name, used) in crates() {
+        assert!(
+            name == "bumpgate" || !used.iter().any(|it| it == "testimony"),
+            "{name} must not use testimony"
+        );
+    }
+}
+
+#[test]
 fn what_does_no_io_cannot_reach_the_host() {
     for (_, name, used) in crates() {
         let is_pure = ["core", "report", "lockfiles", "source", "diff"].contains(&&*name);

@@ -16,4 +16,5 @@ mod projects;
 mod reports;
 mod sandbox;
 mod scan;
+mod testimony;
 mod world;

@@ -98,6 +98,15 @@ fn a_check_changes_no_file_outside() {
 }
 
 #[test]
+fn only_the_links_that_stay_inside_are_checked_out() {
+    let world = checking("", |world| {
+        world.sh("ln -s node_modules/greeter later; ln -s . here; ln -s here/../x sly; ln -s ~/.npmrc out");
+        "test -f later/index.js && test -L here && test ! -L sly && test ! -L out".to_owned()
+    });
+    world.check().is("pass");
+}
+
+#[test]
 fn a_check_reaches_no_listener_on_this_host() {
     for sandbox in SANDBOXES {
         let directory = tempfile::tempdir().unwrap();

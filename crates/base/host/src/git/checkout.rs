@@ -1,6 +1,6 @@
 //! A clean checkout of one commit that shares nothing writable with the user's repository.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::{GitError, Repository, Snapshot, git, run};
 
@@ -19,7 +19,8 @@ impl Snapshot {
     /// tags, since builds ask git for their version. It borrows the user's objects: the result
     /// lists the directories that must stay readable for that.
     ///
-    /// A submodule is filled in when the user's clone has its commit.
+    /// A submodule is filled in when the user's clone has its commit. A link that leads out of
+    /// the tree is left out: it could show a package manager a file of credentials to quote.
     pub fn check_out(&self, destination: &Path) -> Result<Vec<PathBuf>, GitError> {
         let source = &self.repository;
         let git_dir = destination.join(".git");
@@ -63,6 +64,40 @@ impl Snapshot {
                 borrowed.extend(snapshot.check_out(&destination.join(path.as_str()))?);
             }
         }
+        for link in self.links() {
+            if resolve(
+                destination,
+                PathBuf::new(),
+                Path::new(link.as_str()),
+                &mut 0,
+            )
+            .is_none()
+            {
+                fs_err::remove_file(destination.join(link.as_str()))?;
+            }
+        }
         Ok(borrowed)
     }
+}
+
+/// Where `path` leads from `directory`, both inside `root`, whether or not anything is there yet.
+/// `None` when it leaves the root on the way.
+fn resolve(root: &Path, mut directory: PathBuf, path: &Path, hops: &mut usize) -> Option<PathBuf> {
+    const MAX_HOPS: usize = 40;
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => directory.pop().then_some(())?,
+            Component::Normal(name) => match root.join(&directory).join(name).read_link() {
+                Ok(target) => {
+                    *hops += 1;
+                    (*hops <= MAX_HOPS).then_some(())?;
+                    directory = resolve(root, directory, &target, hops)?;
+                }
+                Err(_) => directory.push(name),
+            },
+            Component::RootDir | Component::Prefix(_) => return None,
+        }
+    }
+    Some(directory)
 }

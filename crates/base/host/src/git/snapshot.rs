@@ -92,6 +92,12 @@ impl Snapshot {
             .map(|(path, entry)| (path, CommitId(entry.object.clone())))
     }
 
+    pub(super) fn links(&self) -> impl Iterator<Item = &RepoPath> {
+        let all = self.paths.iter().zip(&self.entries);
+        all.filter(|(_, entry)| entry.kind == Kind::Link)
+            .map(|(path, _)| path)
+    }
+
     fn entry(&self, path: &RepoPath) -> Option<&Entry> {
         Some(&self.entries[self.paths.binary_search(path).ok()?])
     }

@@ -37,6 +37,8 @@ struct Packument {
 struct Version {
     dist: Value,
     deprecated: Value,
+    #[serde(rename = "gitHead")]
+    git_head: Value,
     #[serde(rename = "_npmUser")]
     user: Value,
     os: Value,
@@ -106,6 +108,7 @@ impl Protocol for Npmrc {
                     Some(email) => format!("{name} <{email}>"),
                     None => name.to_owned(),
                 }),
+                revision: version.git_head.as_str().map(str::to_owned),
                 artifacts: vec![version.artifact(index.url, &format!("{name}@{number}"))?],
                 ..Release::new(number)
             })

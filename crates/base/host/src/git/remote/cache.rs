@@ -15,6 +15,8 @@ pub(super) enum Holding {
     Commits,
     /// Stretches of history, with no content.
     Trees,
+    /// Tags, each with its commit alone.
+    Tags,
     /// Single commits, whole.
     Files,
 }
@@ -39,6 +41,7 @@ impl Cache {
         let holding = match holding {
             Holding::Commits => "commits",
             Holding::Trees => "trees",
+            Holding::Tags => "tags",
             Holding::Files => "files",
         };
         let format = sample.object_format();

@@ -5,6 +5,7 @@
 mod address;
 mod bounded;
 mod cache;
+mod notes;
 mod refs;
 
 use std::io;

@@ -1,0 +1,93 @@
+//! What to search upstream for. Findings choose it, so upstream cannot choose what is shown.
+
+use std::sync::LazyLock;
+
+use bumpgate_core::{Effect, Finding, PackageId, Rule};
+use regex::Regex;
+
+const MAX_TERMS: usize = 8;
+/// Too common in a changelog to tell anything.
+const COMMON: &[&str] = &[
+    "and",
+    "default",
+    "error",
+    "exports",
+    "false",
+    "for",
+    "function",
+    "import",
+    "index",
+    "json",
+    "module",
+    "new",
+    "none",
+    "null",
+    "object",
+    "package",
+    "require",
+    "self",
+    "str",
+    "string",
+    "test",
+    "the",
+    "true",
+    "type",
+    "undefined",
+];
+
+/// Whether upstream may have something to say about this finding.
+pub(crate) fn asks_why(finding: &Finding) -> bool {
+    finding.effect > Effect::Note
+        && (finding.rule.id().starts_with("impact/") || finding.rule == Rule::Regression)
+}
+
+/// The names that the findings quote. What a failing check printed serves only if they quote none.
+pub(crate) fn of(package: &PackageId, findings: &[&Finding]) -> Vec<String> {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
+        let symbol = r#"[`'"]([\w.:/@$#-]+)(?:\(\))?[`'"]|([\w.]+) is (?:not a|removed)|undefined: ([\w.]+)"#;
+        Regex::new(symbol).expect("a valid pattern")
+    });
+    let names_in = |texts: Vec<&str>| {
+        let mut terms: Vec<String> = Vec::new();
+        for text in texts {
+            let quoted = QUOTED
+                .captures_iter(text)
+                .filter_map(|found| found.iter().flatten().last());
+            let names = quoted.filter_map(|path| path.as_str().rsplit(['.', ':', '/', '#']).next());
+            for name in names.chain(text.contains("ES module").then_some("ESM")) {
+                let is_telling = name.len() > 1
+                    && name.contains(char::is_alphabetic)
+                    && !COMMON.contains(&&*name.to_lowercase())
+                    && !package.name.as_str().eq_ignore_ascii_case(name);
+                if is_telling && terms.len() < MAX_TERMS && !terms.iter().any(|it| it == name) {
+                    terms.push(name.to_owned());
+                }
+            }
+        }
+        terms
+    };
+    let impacts = findings
+        .iter()
+        .filter(|finding| finding.rule != Rule::Regression);
+    let terms = names_in(impacts.map(|finding| finding.message.as_str()).collect());
+    if !terms.is_empty() {
+        return terms;
+    }
+    let printed = findings
+        .iter()
+        .flat_map(|finding| &finding.excerpt)
+        .flat_map(|it| it.text.lines());
+    names_in(
+        printed
+            .filter(|line| line.to_lowercase().contains("error") || line.contains("undefined: "))
+            .collect(),
+    )
+}
+
+/// Whether `text` has one of the terms as a whole word, in any case.
+pub(crate) fn matcher(terms: &[String]) -> Option<Regex> {
+    let terms: Vec<_> = terms.iter().map(|term| regex::escape(term)).collect();
+    Regex::new(&format!(r"(?i)(?:^|\W)(?:{})(?:\W|$)", terms.join("|")))
+        .ok()
+        .filter(|_| !terms.is_empty())
+}
