@@ -17,10 +17,10 @@ pub(crate) static FORMAT: Format = Format {
 };
 
 /// One line of a `go.mod` or `go.work`, with the verb of its block if it stands in one.
-pub(super) struct Directive<'a> {
-    pub(super) verb: &'a str,
-    pub(super) words: Vec<&'a str>,
-    pub(super) line: u32,
+pub struct Directive<'a> {
+    pub verb: &'a str,
+    pub words: Vec<&'a str>,
+    pub line: u32,
     indirect: bool,
 }
 
@@ -138,10 +138,8 @@ pub(super) fn standard_library(directives: &[Directive]) -> Option<Package> {
     Some(package)
 }
 
-pub(super) fn directives<'a>(
-    path: &RepoPath,
-    text: &'a str,
-) -> Result<Vec<Directive<'a>>, Problem> {
+/// The lines of a `go.mod` or `go.work`, each with as many words as its verb takes.
+pub fn directives<'a>(path: &RepoPath, text: &'a str) -> Result<Vec<Directive<'a>>, Problem> {
     let mut directives = Vec::new();
     let mut block = None;
     for (line, content) in Lines::numbered(text) {

@@ -10,7 +10,7 @@ pub(crate) mod devbox;
 pub(crate) mod dockerfile;
 pub(crate) mod flake;
 mod git_ref;
-pub(crate) mod go;
+pub mod go;
 pub(crate) mod go_work;
 pub(crate) mod gradle_catalog;
 pub(crate) mod gradle_lockfile;

@@ -27,7 +27,12 @@ pub struct CargoDependency {
     pub declared: Declared,
     /// The manifest of a path dependency, if that lies in the repository.
     pub local: Option<RepoPath>,
-    key: String,
+    /// The name that it is listed under.
+    pub key: String,
+    pub optional: bool,
+    pub default_features: bool,
+    /// The features that the entry turns on.
+    pub features: Vec<(String, Location)>,
     inherited: bool,
 }
 
@@ -64,6 +69,23 @@ impl CargoToml {
             shared: table(path, &workspace["dependencies"], false).collect(),
             patterns: members.chain(excluded).collect(),
         }))
+    }
+
+    /// Like [`Self::read`], with what it inherits from the nearest workspace above it.
+    pub fn read_member(files: &dyn Files, path: &RepoPath) -> Result<Option<Self>, Problem> {
+        let Some(mut member) = Self::read(files, path)? else {
+            return Ok(None);
+        };
+        if member.dependencies.iter().any(|it| it.inherited) {
+            for directory in path.parent().ancestors() {
+                let root = Self::read(files, &directory.child(Self::NAME))?;
+                if let Some(root) = root.filter(|it| !it.shared.is_empty()) {
+                    member.inherit(&root.shared);
+                    break;
+                }
+            }
+        }
+        Ok(Some(member))
     }
 
     /// The manifest in `directory`, its listed members, and then what they reach by path, with
@@ -107,9 +129,10 @@ impl CargoToml {
     fn inherit(&mut self, shared: &[CargoDependency]) {
         for dependency in self.dependencies.iter_mut().filter(|it| it.inherited) {
             if let Some(source) = shared.iter().find(|it| it.key == dependency.key) {
-                let dev = dependency.declared.dev;
-                dependency.clone_from(source);
-                dependency.declared.dev = dev;
+                let own = std::mem::replace(dependency, source.clone());
+                dependency.declared.dev = own.declared.dev;
+                dependency.optional = own.optional;
+                dependency.features.extend(own.features);
             }
         }
     }
@@ -119,6 +142,13 @@ fn table(path: &RepoPath, table: &Node, dev: bool) -> impl Iterator<Item = Cargo
     table.entries().map(move |(key, node)| {
         let range = node.as_str().or(node["version"].as_str());
         let directory = node["path"].as_str().and_then(|it| path.parent().join(it));
+        let defaults = ["default-features", "default_features"].map(|key| &node[key]);
+        let features = node["features"].items().iter().filter_map(|it| {
+            Some((
+                it.as_str()?.to_owned(),
+                Location::new(path.clone(), it.line),
+            ))
+        });
         CargoDependency {
             declared: Declared {
                 id: PackageId::new(Ecosystem::Cargo, node["package"].as_str().unwrap_or(key)),
@@ -129,6 +159,9 @@ fn table(path: &RepoPath, table: &Node, dev: bool) -> impl Iterator<Item = Cargo
             },
             local: directory.map(|it| it.child(CargoToml::NAME)),
             key: key.to_owned(),
+            optional: node["optional"].is_true(),
+            default_features: defaults.iter().all(|it| it.is_null() || it.is_true()),
+            features: features.collect(),
             inherited: node["workspace"].is_true(),
         }
     })
