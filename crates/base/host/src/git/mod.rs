@@ -127,7 +127,12 @@ impl Repository {
     }
 
     fn git(&self) -> Command {
-        git(&self.root, self.network)
+        let mut command = git(&self.root, self.network);
+        if self.root == self.common_dir {
+            // With `safe.bareRepository`, git enters a bare repository only when it is named.
+            command.env("GIT_DIR", &self.root);
+        }
+        command
     }
 
     fn text(&self, args: &[&str]) -> Result<String, GitError> {

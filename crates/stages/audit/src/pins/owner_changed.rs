@@ -1,6 +1,7 @@
 //! `lock/owner-changed`: a pin keeps its name and now comes from someone else.
 
 use bumpgate_core::{Ecosystem, Effect, Finding, Location, PackageRef, Rule};
+use bumpgate_host::git::CommitId;
 use bumpgate_lockfiles::{LockfileDiff, Package, Source};
 use bumpgate_registries::oci;
 
@@ -62,14 +63,42 @@ fn place(package: &Package) -> Option<String> {
     Some(place.to_lowercase())
 }
 
-/// The host and two parts of the path may name an owner with any characters. After them, the
-/// first part that looks like a version or a commit ends the name.
+/// An archive's directory, up to the first part that holds a version or a commit. The part after
+/// the host always stays, since it names the owner on a forge.
 fn without_version(url: &str) -> String {
     let url = url.split(['?', '#']).next().unwrap_or_default();
     let place = url.split_once("://").map_or(url, |it| it.1);
-    let mut parts: Vec<_> = place.split('/').collect();
-    parts.truncate((parts.len() - 1).max(1));
-    let is_version = |part: &str| part.bytes().filter(u8::is_ascii_digit).count() > 1;
-    let end = parts.iter().skip(3).position(|it| is_version(it));
-    parts[..end.map_or(parts.len(), |it| it + 3)].join("/")
+    let directory = place.rsplit_once('/').map_or(place, |it| it.0);
+    let is_version = |part: &str| {
+        let is_dotted = |it: &[u8]| matches!(it, [b'0'..=b'9', b'.', b'0'..=b'9']);
+        part.as_bytes().windows(3).any(is_dotted) || CommitId::parse(part).is_some()
+    };
+    let parts = directory.split('/').enumerate();
+    let parts = parts.take_while(|&(index, part)| index < 2 || !is_version(part));
+    parts.map(|it| it.1).collect::<Vec<_>>().join("/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_version;
+
+    #[test]
+    fn an_archives_address_keeps_its_owner_and_loses_its_version() {
+        for (url, place) in [
+            (
+                "https://a.example/pkgs/pkgs-25.11pre8.ab/all.tar.xz",
+                "a.example/pkgs",
+            ),
+            (
+                "https://a.example/f/pinned/user42/pkgs/0.1.2/id/source.tar.gz",
+                "a.example/f/pinned/user42/pkgs",
+            ),
+            (
+                "https://a.example/user1.0/tool/archive/v2.tar.gz?x=/1",
+                "a.example/user1.0/tool/archive",
+            ),
+        ] {
+            assert_eq!(without_version(url), place);
+        }
+    }
 }

@@ -22,7 +22,7 @@ impl Tags {
             // `v4.2` follows its patch releases, where there are any.
             2 => {
                 let series = format!("{name}.");
-                let next = names.iter().find(|it| **it >= series.as_str());
+                let next = names.range(series.as_str()..).next();
                 !next.is_some_and(|it| it.starts_with(&series))
             }
             _ => true,

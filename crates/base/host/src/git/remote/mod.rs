@@ -278,6 +278,9 @@ impl Remote {
             // Only version 2 lets a client ask for any commit.
             ("protocol.version", "2"),
             ("credential.interactive", "false"),
+            // So that it ends by itself, should we be killed while the server is silent.
+            ("http.lowSpeedLimit", "1"),
+            ("http.lowSpeedTime", "120"),
         ];
         if self.network != Network::Open {
             settings.push(("http.followRedirects", "false"));

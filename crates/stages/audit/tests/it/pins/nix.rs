@@ -128,3 +128,30 @@ fn charts_and_toolchains_say_that_they_were_not_audited() {
             .contains("charts are not downloaded")
     );
 }
+
+#[test]
+#[ignore = "needs BUMPGATE_TEST_DATA"]
+fn real_updates_by_bots_pass() {
+    let data = std::path::PathBuf::from(std::env::var_os("BUMPGATE_TEST_DATA").unwrap());
+    for (case, names) in [
+        ("nix-flake", ["flake.lock", "flake.nix"]),
+        ("devbox", ["devbox.lock", "devbox.json"]),
+    ] {
+        let sides = ["base", "head"].map(|side| {
+            let read = |name| {
+                std::fs::read_to_string(data.join("updates").join(case).join(side).join(name))
+            };
+            Vec::from_iter(
+                names
+                    .into_iter()
+                    .filter_map(|name| Some((name, read(name).ok()?))),
+            )
+        });
+        let [base, head] = sides
+            .each_ref()
+            .map(|it| Vec::from_iter(it.iter().map(|it| (it.0, it.1.as_str()))));
+        let audited = Machine::new().audit(&base, &head);
+        assert_eq!(outline(&audited), PASS, "{audited:?}");
+        assert!(said(&audited).contains("with the base's owners"), "{case}");
+    }
+}
