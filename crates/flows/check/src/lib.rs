@@ -12,6 +12,7 @@ mod waiver;
 use std::io;
 use std::path::Path;
 
+use bumpgate_audit::pins::Forge;
 use bumpgate_audit::{Audit, AuditPolicy};
 use bumpgate_core::{
     AdvisorySummary, Assessment, Effect, Files, PackageId, Progress, Report, Rule, Severity,
@@ -75,14 +76,13 @@ pub fn check(
     let mut assessment = update.assess_files(&policy)?;
     assessment.merge(incomplete);
     assessment.merge(policy.protected_paths(&update.changed));
+    let forge = Forge::from_env(home, request.network);
     let mut security = Assessment::default();
     if runs(Stage::Advisories) {
         progress.step("looking up advisories");
-        security.merge(bumpgate_exposure::assess(
-            &update.diff,
-            home,
-            request.network,
-        ));
+        let released = forge.with_releases(&update.diff);
+        let diff = released.as_ref().unwrap_or(&update.diff);
+        security.merge(bumpgate_exposure::assess(diff, home, request.network));
     }
     if runs(Stage::Audit) {
         security.merge(bumpgate_audit::assess(&Audit {
@@ -92,6 +92,7 @@ pub fn check(
             head: &update.head,
             home,
             network: request.network,
+            forge: &forge,
             now: clock::now(),
             progress,
             urgent: &urgent(&security),

@@ -32,6 +32,7 @@ pub struct Audit<'a> {
     pub head: &'a dyn Files,
     pub home: &'a Home,
     pub network: Network,
+    pub forge: &'a pins::Forge,
     pub now: Timestamp,
     pub progress: &'a dyn Progress,
     /// The packages whose change clears a high advisory. They do not wait.
@@ -49,7 +50,7 @@ pub fn assess_with(audit: &Audit<'_>, client: &bumpgate_registries::Client) -> A
     let mut assessment = packages::assess(audit, client);
     assessment.merge(tampering::vendor::assess(audit, client));
     let sources = pins::Sources {
-        forge: &pins::Forge::from_env(audit.home, audit.network),
+        forge: audit.forge,
         registries: client,
         advisories: &Advisories::open(audit.home, audit.network),
     };

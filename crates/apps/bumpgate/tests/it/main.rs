@@ -12,6 +12,7 @@ mod gate;
 mod installs;
 mod layers;
 mod managers;
+mod pins;
 mod projects;
 mod reports;
 mod sandbox;
