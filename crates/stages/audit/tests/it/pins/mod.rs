@@ -2,6 +2,7 @@
 
 mod actions;
 mod images;
+mod incidents;
 mod nix;
 
 use bumpgate_advisories::{Advisories, Services, Store};
