@@ -107,6 +107,7 @@ impl Document {
                 title: self.title(),
                 kind: self.kind(entry),
                 rating: None,
+                alias_rating: None,
                 affected: Vec::new(),
             });
             record.kind = record.kind.max(self.kind(entry));

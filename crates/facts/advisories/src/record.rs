@@ -11,6 +11,9 @@ pub(crate) struct Record {
     pub title: String,
     pub kind: Kind,
     pub rating: Option<Rating>,
+    /// For an unrated record, that of an alias which is filed under another package. Go's
+    /// database rates nothing, and GitHub often names the same module differently.
+    pub alias_rating: Option<Rating>,
     pub affected: Vec<Affected>,
 }
 

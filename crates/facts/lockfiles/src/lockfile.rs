@@ -97,7 +97,7 @@ pub struct Mismatch {
 pub struct Package {
     pub id: PackageId,
     pub pin: Pin,
-    /// The release that a comment or tag says a commit or digest is. For display: nothing checks it.
+    /// The release that a comment or tag says a commit or digest is. Nothing has checked it.
     pub claimed_version: Option<String>,
     pub source: Source,
     /// As the file writes them, such as `sha512-…` or `sha256:…`.

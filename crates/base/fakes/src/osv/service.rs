@@ -77,6 +77,12 @@ impl State {
                 Some(reply) => Response::ok(reply.to_string()),
                 None => Response::status(400),
             },
+            ("GET", ["v1", "vulns", id]) => {
+                match self.advisories.iter().find(|it| it.id() == *id) {
+                    Some(advisory) => Response::ok(advisory.0.to_string()),
+                    None => Response::status(404),
+                }
+            }
             ("GET", ["export", ecosystem, file]) => self.export(ecosystem, file, request),
             _ => Response::status(404),
         };

@@ -118,6 +118,7 @@ fn summary(group: &[Record], hits: &[&Record]) -> AdvisorySummary {
     let aliases: BTreeSet<_> = group.iter().flat_map(Record::ids).collect();
     let rating = hits.iter().filter_map(|record| record.rating).max();
     let rating = rating.or_else(|| group.iter().filter_map(|record| record.rating).max());
+    let rating = rating.or_else(|| hits.iter().filter_map(|it| it.alias_rating).max());
     let mut titles = hits.iter().copied().chain(group).map(|it| &it.title);
     AdvisorySummary {
         id: id.clone(),

@@ -30,10 +30,13 @@ impl Bounds {
     pub(super) fn parse(order: Ecosystem, range: &Range) -> Option<Self> {
         let (mut events, mut limits) = (Vec::new(), Vec::new());
         for &(edge, ref text) in &range.events {
-            let at = match edge {
-                Edge::Introduced if text == "0" => Bound::Bottom,
-                Edge::Limit if text.contains('*') => Bound::Top,
-                _ => Bound::At(Version::parse(order, text)?),
+            let (edge, at) = match (edge, Version::parse(order, text)) {
+                (Edge::Introduced, _) if text == "0" => (edge, Bound::Bottom),
+                (Edge::Limit, _) if text.contains('*') => (edge, Bound::Top),
+                (_, Some(version)) => (edge, Bound::At(version)),
+                // The fix may come after the plain release, so that one still counts.
+                (Edge::Fixed, None) => (Edge::LastAffected, release_of(order, text)?),
+                (_, None) => (edge, release_of(order, text)?),
             };
             match edge {
                 Edge::Limit => limits.push(at),
@@ -72,6 +75,12 @@ impl Bounds {
         }
         false
     }
+}
+
+/// The release in a bound such as `2.6.0-NA`, which records copy from other databases.
+fn release_of(order: Ecosystem, text: &str) -> Option<Bound> {
+    let (release, _) = text.split_once('-').filter(|it| it.0.contains('.'))?;
+    Version::parse(order, release).map(Bound::At)
 }
 
 fn higher<'a>(left: &'a Event, right: &'a Event) -> &'a Event {

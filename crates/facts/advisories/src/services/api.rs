@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{Services, concurrently};
 use crate::osv::Document;
-use crate::record::Record;
+use crate::record::{Kind, Record};
 use crate::store::download_all;
 use crate::{Covered, Error};
 
@@ -89,7 +89,7 @@ impl Services {
                         ORIGIN,
                         format!("it listed {id} and left it out"),
                     )),
-                    None => Ok(records),
+                    None => self.with_alias_ratings(covered, records),
                 };
             }
             query["page_token"] = page.next_page_token.into();
@@ -97,25 +97,45 @@ impl Services {
         Err(Error::invalid(ORIGIN, "its pages do not end"))
     }
 
-    /// The API minds the case of an action's name and GitHub does not, so a query could miss.
+    /// Fetches what the index has at hand: GitHub's rating of an unrated record.
+    fn with_alias_ratings(
+        &self,
+        covered: Covered,
+        mut records: Vec<Record>,
+    ) -> Result<Vec<Record>, Error> {
+        let at_hand: BTreeSet<_> = records.iter().map(|it| it.id.clone()).collect();
+        for record in records
+            .iter_mut()
+            .filter(|it| it.rating.is_none() && it.kind == Kind::Vulnerability)
+        {
+            let aliases = record.aliases.iter();
+            for id in aliases.filter(|id| id.starts_with("GHSA-") && !at_hand.contains(*id)) {
+                let reply = match self.api(&["v1", "vulns", id])?.bytes(MAX_REPLY_BYTES) {
+                    Err(error) if error.is_not_found() => continue,
+                    reply => reply?,
+                };
+                let parts = Document::parse(ORIGIN, &reply.body)?.records(covered);
+                let rating = parts.values().filter_map(|it| it.rating).max();
+                record.alias_rating = record.alias_rating.max(rating);
+            }
+        }
+        Ok(records)
+    }
+
+    /// GitHub ignores the case of an action's name and the API may not, so a query could miss.
     /// The whole archive of actions is smaller than most replies.
     fn ask_export(&self, covered: Covered, names: &[&str]) -> Result<Vec<Vec<Record>>, Error> {
         let contents = download_all(covered, self, &tempfile::tempfile()?)?;
         let packages = contents.by_package();
-        let records = |name| {
-            packages
-                .get(name)
-                .into_iter()
-                .flatten()
-                .copied()
-                .cloned()
-                .collect()
-        };
+        let records = |name| packages.get(name).cloned().unwrap_or_default();
         Ok(names.iter().map(records).collect())
     }
 
     fn post<T: DeserializeOwned>(&self, method: &str, body: &Value) -> Result<T, Error> {
-        let reply = self.api(method)?.query_json(body).bytes(MAX_REPLY_BYTES)?;
+        let reply = self
+            .api(&["v1", method])?
+            .query_json(body)
+            .bytes(MAX_REPLY_BYTES)?;
         serde_json::from_slice(&reply.body)
             .map_err(|error| Error::invalid(ORIGIN, format!("its reply cannot be read: {error}")))
     }

@@ -61,8 +61,8 @@ impl Services {
         }
     }
 
-    fn api(&self, method: &str) -> Result<Request, Error> {
-        self.request(OSV_API, &self.osv_api, &["v1", method])
+    fn api(&self, path: &[&str]) -> Result<Request, Error> {
+        self.request(OSV_API, &self.osv_api, path)
     }
 
     fn request(&self, variable: &'static str, base: &str, path: &[&str]) -> Result<Request, Error> {

@@ -78,12 +78,19 @@ impl Contents {
         self.0.values().filter(|it| !it.packages.is_empty()).count()
     }
 
-    pub(crate) fn by_package(&self) -> BTreeMap<&str, Vec<&Record>> {
+    pub(crate) fn by_package(&self) -> BTreeMap<&str, Vec<Record>> {
+        let rating = |id: &String| {
+            let packages = self.0.get(id)?.packages.iter();
+            packages.filter_map(|(_, record)| record.rating).max()
+        };
         let mut packages = BTreeMap::<_, Vec<_>>::new();
-        for (name, record) in self.0.values().flat_map(|filed| &filed.packages) {
-            if !name.starts_with(RESERVED) {
-                packages.entry(name.as_str()).or_default().push(record);
-            }
+        let records = self.0.values().flat_map(|filed| &filed.packages);
+        for (name, record) in records.filter(|it| !it.0.starts_with(RESERVED)) {
+            let aliases = record.aliases.iter().filter(|_| record.rating.is_none());
+            packages.entry(name.as_str()).or_default().push(Record {
+                alias_rating: aliases.filter_map(rating).max(),
+                ..record.clone()
+            });
         }
         packages
     }

@@ -1,4 +1,4 @@
-use bumpgate_fakes::osv::{Advisory, Fault, Osv};
+use bumpgate_fakes::osv::{Advisory, Fault, HIGH, Osv};
 use bumpgate_lockfiles::{Package, Source};
 
 use crate::{Machine, NONE, flaw, published};
@@ -106,4 +106,17 @@ fn an_action_is_found_whatever_the_case_of_its_name() {
 fn with_neither_index_nor_network_there_is_a_gap() {
     let reason = Machine::new().gap("npm:left 1.0.0");
     assert!(reason.starts_with("there is no advisory index") && reason.contains("--offline"));
+}
+
+#[test]
+fn the_api_and_the_index_both_rate_a_record_by_an_alias_under_another_name() {
+    let advisories = [
+        flaw("GO-1", "left").with("aliases", ["GHSA-1", "GHSA-unknown"]),
+        flaw("GHSA-1", "left-part").scored(HIGH),
+    ];
+    let osv = Osv::start(&advisories);
+    for machine in [Machine::beside(&osv), Machine::with_index(&advisories)] {
+        let matches = machine.exposure(&published("npm:left 1.0.0")).matches;
+        assert_eq!(matches[0].advisory.score, Some(7.5));
+    }
 }

@@ -119,3 +119,12 @@ fn a_range_applies_only_below_one_of_its_limits() {
     assert_eq!(machine.ids("npm:limited 3.0.0"), NONE);
     assert_eq!(machine.ids("npm:endless 3.0.0"), ["A-2"]);
 }
+
+#[test]
+fn a_bound_with_a_foreign_suffix_ends_at_its_release() {
+    for events in [">=0 <=2.6.0-NA", ">=0 <2.6.0-n653"] {
+        let machine = Machine::with_index(&[Advisory::new("A-1", "PyPI:spam", events)]);
+        assert_eq!(machine.ids("pypi:spam 2.6.0"), ["A-1"]);
+        assert_eq!(machine.ids("pypi:spam 2.6.1"), NONE);
+    }
+}

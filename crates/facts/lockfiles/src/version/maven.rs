@@ -1,4 +1,4 @@
-//! The order of Maven 3.9's `ComparableVersion`.
+//! The order of Maven 3's `ComparableVersion`.
 
 use std::cmp::Ordering;
 
