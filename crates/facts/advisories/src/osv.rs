@@ -99,7 +99,7 @@ impl Document {
             let Some(package) = entry.package.as_ref().filter(is_ours) else {
                 continue;
             };
-            let name = PackageName::new(covered.ecosystem(), &package.name);
+            let name = PackageName::new(covered.ecosystem(), package.name.trim());
             let record = records.entry(covered.key(&name).to_owned());
             let record = record.or_insert_with(|| Record {
                 id: self.id.clone(),

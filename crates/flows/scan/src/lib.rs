@@ -7,6 +7,7 @@ mod inventory;
 mod unread;
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 use std::sync::Mutex;
@@ -18,7 +19,7 @@ use bumpgate_core::{
 };
 use bumpgate_exposure::{CHECK, drop_repeats};
 use bumpgate_host::{Home, Network};
-use bumpgate_lockfiles::{Format, Lockfile};
+use bumpgate_lockfiles::{Format, Lockfile, Source};
 use bumpgate_toolchains::Transitives;
 use rayon::prelude::*;
 
@@ -79,6 +80,10 @@ pub fn scan(
         assessment.merge(found);
         lockfiles.extend(lockfile);
     }
+    // Each file beside a bad `osv-scanner.toml` tells of it.
+    let mut told = HashSet::new();
+    (assessment.coverage)
+        .retain(|it| told.insert((it.subject.clone(), it.status.reason().map(str::to_owned))));
     drop_repeats(
         &mut assessment.findings,
         &lockfiles.iter().collect::<Vec<_>>(),
@@ -102,8 +107,14 @@ pub fn scan(
         assessment.cover(CHECK, &path, status);
     }
 
-    let mut advisories = (assessment.findings.iter_mut()).filter_map(|it| it.advisory.as_mut());
-    if (advisories.by_ref().map(|it| exploits.annotate(it)).count()) > 0 {
+    for advisory in assessment
+        .findings
+        .iter_mut()
+        .flat_map(|it| &mut it.advisory)
+    {
+        exploits.annotate(advisory);
+    }
+    if assessment.findings.iter().any(|it| it.advisory.is_some()) {
         assessment.cover("exploitation", &path, exploits.status());
     }
     assessment
@@ -120,7 +131,7 @@ pub fn scan(
 
 fn is_self_contained(lockfile: &Lockfile) -> bool {
     let mut sources = lockfile.packages.iter().map(|package| &package.source);
-    sources.all(|source| matches!(source, bumpgate_lockfiles::Source::Path(_)))
+    sources.all(|source| matches!(source, Source::Path(_)))
 }
 
 /// Malware, then what is being exploited, then what is likely to be, then the gravest.

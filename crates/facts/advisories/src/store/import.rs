@@ -82,7 +82,17 @@ fn read_own(directory: &Path, covered: Covered, contents: &mut Contents) -> Resu
     let loose = loose.filter(|it| archive::is_record(it)).map(|path| {
         let origin = path.display().to_string();
         let bytes = archive::read_bounded(&origin, File::open(&path)?, MAX_RECORD_BYTES)?;
-        Document::parse(origin, &bytes).map(file)
+        let document = Document::parse(&origin, &bytes)?;
+        // A record written by hand with `pypi` for `PyPI` would otherwise match nothing.
+        let named: Vec<_> = document.ecosystems().collect();
+        if !named.is_empty() && !named.contains(&Some(covered)) {
+            let reason = format!(
+                "no package in it has the ecosystem `{}`",
+                covered.osv_name()
+            );
+            return Err(Error::invalid(origin, reason));
+        }
+        Ok(file(document))
     });
     records.extend(loose.collect::<Result<Vec<_>, _>>()?);
     for (filed, id) in records {

@@ -75,6 +75,7 @@ fn a_passing_mention_does_not_make_an_index_of_an_ecosystem() {
 fn a_bad_export_is_named_and_changes_nothing() {
     let machine = Machine::with_index(&[flaw("A-1", "left")]);
     let good = archive(&[flaw("A-2", "right")]);
+    let misspelt = Advisory::new("B-1", "pypi:spam", ">=0").0.to_string();
     let undated = archive(&[flaw("A-3", "x").with("modified", "Tuesday")]);
     let cases: [(_, &[u8], _); _] = [
         (
@@ -91,6 +92,11 @@ fn a_bad_export_is_named_and_changes_nothing() {
             "PyPI/all.zip",
             &undated,
             "PyPI/all.zip, A-3.json: not an OSV record",
+        ),
+        (
+            "PyPI/B-1.json",
+            misspelt.as_bytes(),
+            "has the ecosystem `PyPI`",
         ),
         ("PyPI/B-1.json", b"{\n\"id\": 7}", "at line 2"),
     ];
