@@ -158,6 +158,27 @@ fn yarn_classic_verifies() {
 }
 
 #[test]
+fn yarn_may_not_build_a_git_dependency_while_it_fetches() {
+    let server = Server::start(|_| Response::ok(""));
+    let world = YARN_CLASSIC.world(&server, "");
+    let call = format!("node -e \"fetch('{}')\"", server.url("/"));
+    let manifest = json!({ "name": "forked", "version": "1.0.0", "scripts": { "prepare": call } });
+    world.write(&[("../fork/package.json", &manifest.to_string())]);
+    world.sh("cd ../fork && git init --quiet && git add . && git commit --quiet -m Fork");
+    world.sh(&format!(
+        "{} git+file://{}",
+        YARN_CLASSIC.add,
+        world.path("fork").display()
+    ));
+    server.take_requests();
+    world
+        .commit("Fork")
+        .run(VERIFY)
+        .covers("unavailable", "while it has the network");
+    assert!(server.take_requests().is_empty());
+}
+
+#[test]
 fn yarn_verifies_with_plug_n_play() {
     YARN_PNP.verifies_in(&SANDBOXES);
 }
@@ -309,15 +330,10 @@ fn maven_verifies_and_resolves_what_a_pom_pulls_in() {
     }
 
     // Any Maven that loaded this POM would ask for the extension, and fail.
-    let server = Server::start(|_| Response::status(404));
-    let extension = format!(
-        "<pluginRepositories><pluginRepository><id>own</id><url>{}</url></pluginRepository></pluginRepositories>\
-         <build><extensions><extension><groupId>junit</groupId><artifactId>junit</artifactId>\
-         <version>0</version></extension></extensions></build></project>",
-        server.url("/")
-    );
+    let extension = "<build><extensions><extension><groupId>junit</groupId><artifactId>junit</artifactId>\
+         <version>0</version></extension></extensions></build></project>";
     world
-        .write(&[("app/pom.xml", &app.replace("</project>", &extension))])
+        .write(&[("app/pom.xml", &app.replace("</project>", extension))])
         .commit("Extend");
     let outcome = world.run("scan --format cyclonedx");
     assert!(

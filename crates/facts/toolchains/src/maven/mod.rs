@@ -217,6 +217,12 @@ fn missing(output: &str) -> BTreeSet<Artifact> {
     let lists = pattern!(
         r"(?:Could not find artifact|Failure to find|artifacts could not be resolved:|The POM for|\[ERROR\] \d+\)) ((?:[\w.:+-]+(?: \(\w+\))?(?:, )?)+)"
     );
+    // A build that failed for another reason may still warn of what it can do without.
+    let is_the_cause =
+        |line: &str| pattern!(r"^\[(ERROR|FATAL)\]").is_match(line) && lists.is_match(line);
+    if !output.lines().any(is_the_cause) {
+        return BTreeSet::new();
+    }
     let lists = lists.captures_iter(output);
     lists
         .flat_map(|list| {

@@ -194,7 +194,7 @@ fn coordinates(node: &Node, inherited: &Node) -> [String; 3] {
     ["groupId", "artifactId", "version"].map(|key| {
         node[key]
             .as_str()
-            .or(inherited[key].as_str())
+            .or(inherited[key].as_str().filter(|_| key != "artifactId"))
             .unwrap_or_default()
             .to_owned()
     })
@@ -205,6 +205,8 @@ fn coordinates(node: &Node, inherited: &Node) -> [String; 3] {
 pub(super) struct Outlines {
     pub(super) files: BTreeMap<String, String>,
     pub(super) missing: BTreeSet<Artifact>,
+    /// Paths of the tree that a profile's activation asks about. An empty directory will do for each.
+    pub(super) probed: BTreeSet<String>,
 }
 
 impl Outlines {
@@ -225,6 +227,10 @@ impl Outlines {
             if outlines.files.contains_key(&place) {
                 continue;
             }
+            // Maven takes the real parent wherever it does not find ours, and settings from `.mvn`.
+            if pattern!(r"[$\\\x00-\x1f]|/\.mvn/|\s\z").is_match(&place) {
+                return Err(format!("Maven cannot safely be shown a POM at {place}"));
+            }
             let path = place.strip_prefix("tree/").and_then(RepoPath::new);
             let mut xml = copy_only(&pom, &["modelVersion", "groupId", "artifactId", "version"]);
             if pom["parent"].is_table() {
@@ -233,7 +239,9 @@ impl Outlines {
                 let beside = path.as_ref().and_then(|path| pom_at(path, relative));
                 let beside = beside.and_then(|it| Some((it.clone(), read(files, &it)?)));
                 let mut own = beside.into_iter().chain(modules.clone());
-                let found = own.find(|(_, it)| coordinates(it, &it["parent"]) == wanted);
+                let found = own.find(|(_, it)| {
+                    coordinates(it, &it["parent"]) == wanted && !wanted[2].contains(['[', '('])
+                });
                 let (parent_place, parent) = if let Some((path, parent)) = found {
                     (format!("tree/{path}"), parent)
                 } else {
@@ -262,6 +270,20 @@ impl Outlines {
                 let fields = copy_only(&pom["parent"], &["groupId", "artifactId", "version"]);
                 xml += &element("parent", &(fields + &element("relativePath", &way)));
                 pending.push((parent_place, parent));
+            }
+            for profile in children(&pom["profiles"], "profile") {
+                for (_, asked) in profile["activation"]["file"].entries() {
+                    let asked = pattern!(r"\A\$\{(project\.)?basedir\}/")
+                        .replace(asked.as_str().unwrap_or("."), "");
+                    let paths = modules
+                        .keys()
+                        .filter_map(|module| module.parent().join(&asked));
+                    let present = paths
+                        .filter(|path| files.paths().iter().any(|it| it.below(path).is_some()));
+                    outlines
+                        .probed
+                        .extend(present.map(|path| format!("tree/{path}")));
+                }
             }
             let packaging = pom["packaging"]
                 .as_str()
@@ -296,5 +318,60 @@ impl Outlines {
             outlines.files.insert(place, element("project", &xml));
         }
         Ok(outlines)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bumpgate_core::MemoryFiles;
+
+    use super::*;
+
+    const PARENT: &str =
+        "<parent><groupId>g</groupId><artifactId>p</artifactId><version>1</version>";
+
+    fn outlines(files: &[(&str, &str)]) -> Result<Outlines, String> {
+        let files = MemoryFiles::new(files.iter().copied());
+        Outlines::of(
+            &files,
+            &RepoPath::root().child("pom.xml"),
+            Path::new("/nowhere"),
+            "",
+        )
+    }
+
+    #[test]
+    fn nothing_that_maven_would_load_is_kept() {
+        let pom = "<project><packaging>bundle</packaging><profiles><profile>
+            <pluginRepositories><pluginRepository><url>loaded</url></pluginRepository></pluginRepositories>
+            <build><extensions><extension><artifactId>loaded</artifactId></extension></extensions><plugins>
+            <plugin><artifactId>kept</artifactId><extensions>true</extensions></plugin>
+            <plugin><artifactId>${name}</artifactId><dependencies>loaded</dependencies></plugin>
+            </plugins></build></profile></profiles></project>";
+        let outline = &outlines(&[("pom.xml", pom)]).unwrap().files["tree/pom.xml"];
+        assert!(outline.contains("kept"));
+        assert!(
+            !pattern!("loaded|extension|bundle").is_match(outline),
+            "{outline}"
+        );
+    }
+
+    #[test]
+    fn a_parent_is_outlined_or_asked_for_and_never_left_to_maven() {
+        let child = |path| {
+            format!("<project>{PARENT}<relativePath>{path}</relativePath></parent></project>")
+        };
+        let parent = format!("{}</project>", PARENT.replace("parent", "project"));
+        let with_parent_at = |path| outlines(&[("pom.xml", &child(path)), (path, &parent)]);
+        assert_eq!(with_parent_at("up/pom.xml").unwrap().files.len(), 2);
+        assert!(with_parent_at(".mvn/pom.xml").is_err());
+        assert!(with_parent_at("up\\pom.xml").is_err());
+        assert_eq!(
+            outlines(&[("pom.xml", &child("gone"))])
+                .unwrap()
+                .missing
+                .len(),
+            1
+        );
     }
 }

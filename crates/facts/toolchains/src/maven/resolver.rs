@@ -64,16 +64,12 @@ impl<'a> Resolver<'a> {
 
     /// Runs these goals of the dependency plugin on the outline of the whole build.
     pub(super) fn run_on_outlines(&self, goals: &[&str]) -> Result<Output, Halt> {
-        let unusable = |reason: String| Obstacle::new(reason, "correct the <parent> of pom.xml");
+        let unusable = |reason: String| Obstacle::new(reason, "test this update in your own CI");
         for _ in 0..MAX_GENERATIONS {
             let outlines = Outlines::of(self.files, &self.root, &self.cache, &self.repositories)
                 .map_err(unusable)?;
             if outlines.missing.is_empty() {
-                return self.run(
-                    &outlines.files.into_iter().collect::<Vec<_>>(),
-                    &format!("tree/{}", self.root),
-                    goals,
-                );
+                return self.run(&outlines, &format!("tree/{}", self.root), goals);
             }
             self.download(&outlines.missing)?;
         }
@@ -96,20 +92,20 @@ impl<'a> Resolver<'a> {
                 ),
             )
         };
-        let (mut files, mut modules) = (Vec::new(), String::new());
+        let (mut wanted, mut modules) = (Outlines::default(), String::new());
         for (number, artifact) in artifacts.iter().enumerate() {
             let id = format!("wanted-{number}");
-            files.push((
+            wanted.files.insert(
                 format!("{id}/pom.xml"),
                 pom(&id, &element("dependencies", &artifact.dependency())),
-            ));
+            );
             modules += &element("module", &id);
         }
-        files.push((
+        wanted.files.insert(
             "pom.xml".to_owned(),
             pom("all", &element("modules", &modules)),
-        ));
-        let output = self.run(&files, "pom.xml", &["resolve"])?;
+        );
+        let output = self.run(&wanted, "pom.xml", &["resolve"])?;
         // A build also names optional things, which no repository has, beside those that it needs.
         let is_outage = output.text.contains("Could not transfer");
         if is_outage || !artifacts.iter().any(|it| it.path(&self.cache).exists()) {
@@ -118,15 +114,16 @@ impl<'a> Resolver<'a> {
         Ok(())
     }
 
-    fn run(&self, files: &[(String, String)], pom: &str, goals: &[&str]) -> Result<Output, Halt> {
+    fn run(&self, outlines: &Outlines, pom: &str, goals: &[&str]) -> Result<Output, Halt> {
         let directory = self.site.secret_directory()?;
-        for (path, xml) in files {
+        for (path, xml) in &outlines.files {
             let path = directory.join(path);
             fs_err::create_dir_all(path.parent().unwrap_or(&directory))?;
-            // Under `.mvn`, Maven would take a file for its own settings.
-            if !path.components().any(|it| it.as_os_str() == ".mvn") {
-                fs_err::write(path, xml)?;
-            }
+            fs_err::write(path, xml)?;
+        }
+        for path in &outlines.probed {
+            // It may be a POM, which is there already.
+            let _ = fs::create_dir_all(directory.join(path));
         }
         // Or Maven would look for one in the directories above, such as /tmp.
         fs_err::create_dir(directory.join(".mvn"))?;

@@ -19,6 +19,8 @@ pub(super) struct Mvn {
 impl Mvn {
     /// Maven is asked where it is, since the program on `PATH` may be a version manager's shim.
     pub(super) fn locate() -> Result<Self, Obstacle> {
+        // Each answer takes a JVM.
+        static FOUND: OnceLock<Option<Mvn>> = OnceLock::new();
         let ask = || {
             let mut mvn = program::command(program::find("mvn")?);
             let answer = program::answer(mvn.args(["--batch-mode", "--version"])).ok()?;
@@ -34,8 +36,6 @@ impl Mvn {
                 jdk: found[4].trim_end_matches("/jre").into(),
             })
         };
-        // Each answer takes a JVM.
-        static FOUND: OnceLock<Option<Mvn>> = OnceLock::new();
         FOUND.get_or_init(ask).clone().ok_or_else(|| {
             Obstacle::missing_tool("Maven", "install it and a JDK, and put mvn on PATH")
         })

@@ -52,18 +52,22 @@ impl Wanted {
             let declared = manifest["packageManager"]
                 .as_str()
                 .and_then(|it| field.captures(it));
-            if let Some(found) = declared.filter(|found| found[1] == *self.command) {
-                return Some((
+            let declared = declared.filter(|found| found[1] == *self.command);
+            let declared = declared.map(|found| {
+                (
                     found[2].to_owned(),
                     found.get(3).map(|it| it.as_str().to_owned()),
-                ));
-            }
+                )
+            });
             let names = [".yarnrc.yml", ".yarnrc"]
                 .into_iter()
                 .filter(|_| self.command == "yarn");
             let mut texts =
                 names.filter_map(|name| crate::manager::text(files, &directory.child(name)));
-            texts.find_map(|text| Some((release.captures(&text)?[1].to_owned(), None)))
+            // Any Yarn hands over to the committed release, so that one has the last word.
+            let committed = texts.find_map(|text| Some(release.captures(&text)?[1].to_owned()));
+            let other = committed.filter(|it| declared.as_ref().is_none_or(|pin| pin.0 != *it));
+            other.map(|version| (version, None)).or(declared)
         })
     }
 

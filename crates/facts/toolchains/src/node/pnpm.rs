@@ -155,7 +155,7 @@ impl Dialect for Pnpm {
     fn install(workspace: &Workspace, site: &Site) -> Result<(), Halt> {
         // pnpm itself leaves out the packages that the project has not allowed to build.
         let has_members = scripts::members(workspace.side.project).next().is_some();
-        let rebuild = workspace
+        let mut rebuild = workspace
             .step(site, "pnpm")
             .args([
                 "rebuild",
@@ -168,6 +168,11 @@ impl Dialect for Pnpm {
                     .into_iter()
                     .filter(|_| has_members),
             );
+        // From version 11 it would ask the registry again about what the fetch has checked.
+        rebuild.environment = rebuild
+            .environment
+            .with("pnpm_config_offline", "true")
+            .with("pnpm_config_trust_lockfile", "true");
         workspace.build(site, &rebuild, |name| !name.starts_with('-'))?;
         workspace.confirm(site)
     }

@@ -69,6 +69,18 @@ fn jasmine() {
 }
 
 #[test]
+fn surefire() {
+    assert_complete(
+        &read!("surefire"),
+        1,
+        &[
+            ("CartTest.throwsUp", "oh no"),
+            ("CartTest.totals", "CartTest.java:3"),
+        ],
+    );
+}
+
+#[test]
 fn uvu() {
     assert_complete(&read!("uvu"), 2, &[("cart > totals", "u/cart.js:2")]);
 }
