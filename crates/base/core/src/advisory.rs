@@ -57,6 +57,8 @@ pub struct AdvisorySummary {
     pub fixed: Option<String>,
     /// Why the match is uncertain, if it is.
     pub doubt: Option<String>,
+    /// The functions that it names as flawed, each by its whole path. Most advisories name none.
+    pub functions: Vec<String>,
     /// CISA lists it as exploited.
     pub known_exploited: bool,
     /// EPSS's chance, from 0 to 1, that it is exploited within 30 days.

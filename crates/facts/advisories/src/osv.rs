@@ -76,6 +76,32 @@ struct Specific {
     categories: Value,
     informational: Value,
     last_known_affected_version_range: Value,
+    affects: Value,
+    affected_functions: Value,
+    imports: Value,
+}
+
+impl Specific {
+    /// `RustSec` gives whole paths, and Go's database the symbols of each package.
+    fn functions(&self) -> Vec<String> {
+        fn items(list: &Value) -> impl Iterator<Item = &Value> {
+            list.as_array().into_iter().flatten()
+        }
+        let rust = items(&self.affects["functions"])
+            .chain(items(&self.affected_functions))
+            .filter_map(|it| Some(it.as_str()?.to_owned()));
+        let go = items(&self.imports).flat_map(|package| {
+            let name = |symbol: &Value| {
+                Some(format!(
+                    "{}.{}",
+                    package["path"].as_str()?,
+                    symbol.as_str()?
+                ))
+            };
+            items(&package["symbols"]).filter_map(name)
+        });
+        rust.chain(go).collect()
+    }
 }
 
 impl Document {
@@ -109,12 +135,19 @@ impl Document {
                 rating: None,
                 alias_rating: None,
                 affected: Vec::new(),
+                functions: Vec::new(),
             });
             record.kind = record.kind.max(self.kind(entry));
             record.rating = record.rating.max(self.rating(entry));
             let mut affected = entry.affected();
             drop_redundant_versions(covered.ecosystem(), &mut affected);
             record.affected.push(affected);
+            record.functions.extend(
+                entry
+                    .ecosystem_specific
+                    .iter()
+                    .flat_map(Specific::functions),
+            );
         }
         records
     }

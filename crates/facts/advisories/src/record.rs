@@ -15,6 +15,7 @@ pub(crate) struct Record {
     /// database rates nothing, and GitHub often names the same module differently.
     pub alias_rating: Option<Rating>,
     pub affected: Vec<Affected>,
+    pub functions: Vec<String>,
 }
 
 impl Record {

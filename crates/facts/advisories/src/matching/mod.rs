@@ -120,8 +120,10 @@ fn summary(group: &[Record], hits: &[&Record]) -> AdvisorySummary {
     let rating = rating.or_else(|| group.iter().filter_map(|record| record.rating).max());
     let rating = rating.or_else(|| hits.iter().filter_map(|it| it.alias_rating).max());
     let mut titles = hits.iter().copied().chain(group).map(|it| &it.title);
+    let functions: BTreeSet<_> = group.iter().flat_map(|it| &it.functions).collect();
     AdvisorySummary {
         id: id.clone(),
+        functions: functions.into_iter().cloned().collect(),
         aliases: aliases
             .into_iter()
             .filter(|it| *it != id)
