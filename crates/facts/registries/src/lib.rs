@@ -42,4 +42,4 @@ pub use manifest::{Dependency, Manifest};
 pub use origin::Stray;
 pub use registries::{Listing, Pair, Project, Registries};
 pub use release::{Artifact, History, Release, Role};
-pub use update::{Update, updates};
+pub use update::{Update, is_unlocked, unlocked, updates};

@@ -1,7 +1,7 @@
 use std::collections::{BTreeSet, HashMap};
 
-use bumpgate_core::PackageId;
-use bumpgate_lockfiles::{LockfileDiff, Package, range};
+use bumpgate_core::{Change, Movement, PackageId, RepoPath};
+use bumpgate_lockfiles::{Diff, Format, Lockfile, LockfileDiff, Package, Pin, Source, range};
 
 /// A package that enters a lockfile, and the one whose place it takes.
 #[derive(Clone, Copy, Debug)]
@@ -49,3 +49,51 @@ pub fn updates(diff: &LockfileDiff) -> Vec<(usize, Update<'_>)> {
     }
     updates
 }
+
+/// A manifest with no lockfile installs the newest release that each range admits.
+pub fn unlocked(whole: &Diff) -> Vec<LockfileDiff> {
+    let diff = |path: &RepoPath| {
+        let changes = whole.unlocked_changes.iter().filter(|it| it.file == *path);
+        let changes: Vec<_> = changes.cloned().collect();
+        let side = |range: fn(&Movement) -> Option<&str>| {
+            let package = |change: &Change| {
+                let pin = Pin::Range(range(&change.movement)?.to_owned());
+                let package = Package::new(
+                    change.package.clone(),
+                    pin,
+                    Source::Registry { url: None },
+                    change.line.unwrap_or(1),
+                );
+                Some(Package {
+                    direct: true,
+                    ..package
+                })
+            };
+            let mut lockfile = Lockfile::new(&UNLOCKED, path);
+            lockfile.packages = changes.iter().filter_map(package).collect();
+            Some(lockfile)
+        };
+        let (base, head) = (side(Movement::from), side(Movement::to));
+        LockfileDiff {
+            path: path.clone(),
+            base,
+            head,
+            changes,
+        }
+    };
+    whole.unlocked.iter().map(diff).collect()
+}
+
+/// Whether it is one of those that [`unlocked`] makes.
+pub fn is_unlocked(diff: &LockfileDiff) -> bool {
+    diff.head
+        .as_ref()
+        .is_some_and(|it| it.format.name == UNLOCKED.name)
+}
+
+static UNLOCKED: Format = Format {
+    name: "manifest",
+    claims: |_| false,
+    may_own: |_, _| false,
+    read: |_, path, _| Ok(Lockfile::new(&UNLOCKED, path)),
+};

@@ -9,8 +9,8 @@ mod summary;
 use std::collections::BTreeSet;
 
 use bumpgate_core::{Assessment, Ecosystem, Location, PackageRef, Status};
-use bumpgate_lockfiles::{Lockfile, LockfileDiff, Package, Pin, Source};
-use bumpgate_registries::{Client, Project, Registries, updates};
+use bumpgate_lockfiles::{Lockfile, LockfileDiff};
+use bumpgate_registries::{Client, Project, Registries, is_unlocked, updates};
 
 pub(crate) use self::archives::Reading;
 pub(crate) use self::examine::{Examined, Job};
@@ -30,7 +30,7 @@ struct Group<'a> {
 
 pub(crate) fn assess(audit: &Audit<'_>, client: &Client) -> Assessment {
     let mut assessment = Assessment::default();
-    let unlocked = unlocked(audit);
+    let unlocked = bumpgate_registries::unlocked(audit.diff);
     let groups = groups(
         audit,
         client,
@@ -113,60 +113,6 @@ fn groups<'a>(
     }
     groups
 }
-
-/// A manifest with no lockfile installs the newest release that each range admits.
-fn unlocked(audit: &Audit<'_>) -> Vec<LockfileDiff> {
-    let diff = |path: &bumpgate_core::RepoPath| {
-        let changes = audit
-            .diff
-            .unlocked_changes
-            .iter()
-            .filter(|it| it.file == *path);
-        let changes: Vec<_> = changes.cloned().collect();
-        let side = |range: fn(&bumpgate_core::Movement) -> Option<&str>| {
-            let package = |change: &bumpgate_core::Change| {
-                let pin = Pin::Range(range(&change.movement)?.to_owned());
-                let package = Package::new(
-                    change.package.clone(),
-                    pin,
-                    Source::Registry { url: None },
-                    change.line.unwrap_or(1),
-                );
-                Some(Package {
-                    direct: true,
-                    ..package
-                })
-            };
-            let mut lockfile = Lockfile::new(&UNLOCKED, path);
-            lockfile.packages = changes.iter().filter_map(package).collect();
-            Some(lockfile)
-        };
-        let (base, head) = (
-            side(bumpgate_core::Movement::from),
-            side(bumpgate_core::Movement::to),
-        );
-        LockfileDiff {
-            path: path.clone(),
-            base,
-            head,
-            changes,
-        }
-    };
-    audit.diff.unlocked.iter().map(diff).collect()
-}
-
-fn is_unlocked(diff: &LockfileDiff) -> bool {
-    diff.head
-        .as_ref()
-        .is_some_and(|it| it.format.name == UNLOCKED.name)
-}
-
-static UNLOCKED: bumpgate_lockfiles::Format = bumpgate_lockfiles::Format {
-    name: "manifest",
-    claims: |_| false,
-    may_own: |_, _| false,
-    read: |_, path, _| Ok(Lockfile::new(&UNLOCKED, path)),
-};
 
 impl<'a> Group<'a> {
     fn jobs(&'a self, audit: &Audit<'a>, cooldown: &Cooldown) -> Vec<Job<'a>> {

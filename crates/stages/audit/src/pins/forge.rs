@@ -14,8 +14,6 @@ use super::in_parallel;
 use super::memory::{self, Sighting, Sightings};
 use super::tags::Tags;
 
-const GITHUB: &str = "https://github.com";
-
 pub struct Forge {
     /// Where `owner/repository` is.
     server: String,
@@ -36,10 +34,7 @@ pub(super) struct Upstream {
 impl Forge {
     /// Finds actions on the server that `GITHUB_SERVER_URL` names, or else on GitHub.
     pub fn from_env(home: &Home, network: Network) -> Self {
-        let server = std::env::var("GITHUB_SERVER_URL")
-            .ok()
-            .filter(|it| !it.is_empty());
-        Self::new(server.as_deref().unwrap_or(GITHUB), home, network)
+        Self::new(&Address::server_of_actions(), home, network)
     }
 
     /// `server` is a URL, or a directory of `owner/repository`.

@@ -70,6 +70,14 @@ impl Address {
         }
     }
 
+    /// Where a workflow's `uses` is looked up: what `GITHUB_SERVER_URL` names, or else GitHub.
+    pub fn server_of_actions() -> String {
+        let server = std::env::var("GITHUB_SERVER_URL")
+            .ok()
+            .filter(|it| !it.is_empty());
+        server.unwrap_or_else(|| "https://github.com".to_owned())
+    }
+
     /// The repository `owner/name` of the forge at this address.
     pub fn repository(&self, owner: &str, name: &str) -> Result<Self, RemoteError> {
         let is_plain = |part: &str| {
