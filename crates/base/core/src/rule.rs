@@ -89,6 +89,18 @@ rules! {
     ImageSettings = "release/image-settings", "An image has another user, entrypoint or volumes.";
     PlatformDropped = "release/platform-dropped", "An image is no longer built for a platform.";
 
+    Removed = "impact/removed", "The project uses something that the update removes.";
+    Moved = "impact/moved", "The project uses something that moved or was renamed.";
+    Signature = "impact/signature", "A call or an implementation no longer fits its declaration.";
+    DefaultChanged = "impact/default", "A call relies on a default that changed.";
+    Throws = "impact/throws", "The project uses something that is now a stub that throws.";
+    ModuleFormat = "impact/module-format", "The project requires a package that is now only an ES module.";
+    RuntimeFloor = "impact/runtime", "A release needs a newer runtime than the last one did.";
+    Companion = "impact/companion", "Another dependency has to be updated too.";
+    DeprecatedUse = "impact/deprecated", "The project uses something that is newly deprecated.";
+    Unanalysed = "impact/unanalysed", "A file or a use of a changed package could not be analysed.";
+    AdvisoryUse = "impact/advisory-use", "Says whether the project uses the functions that an advisory names.";
+
     Regression = "verify/regression", "A check fails on the head and not on the base.";
     AlreadyFailing = "verify/already-failing", "A check fails on the base as well as on the head.";
     Flaky = "verify/flaky", "A check failed, then passed when it was run again.";

@@ -32,6 +32,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let impact = Update {
         language,
         package,
+        version: None,
         old,
         new,
         project,

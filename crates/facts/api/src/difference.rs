@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use crate::{Change, Found, Kind, Lookup, Parameter, Passing, Path, Surface, Symbol, Visibility};
+use crate::{
+    Change, Found, Kind, Lookup, Parameter, Passing, Path, Surface, Symbol, Update, Visibility,
+};
 
 /// Each public symbol that was removed, became a stub, was deprecated, or changed its parameters.
 pub fn difference(old: &Surface, new: &Surface) -> Vec<(Path, Change)> {
@@ -24,6 +26,34 @@ pub fn difference(old: &Surface, new: &Surface) -> Vec<(Path, Change)> {
         }
     }
     changes
+}
+
+impl Update<'_> {
+    /// Something public that the update takes away: a member of `parent`, or else anything at all.
+    pub fn loss(&self, parent: Option<&Path>) -> Option<String> {
+        let Self { old, new, .. } = *self;
+        let sides =
+            parent.and_then(|it| Some((it, old.lookup(it).found()?, new.lookup(it).found()?)));
+        let lost = if let Some((parent, before, after)) = sides {
+            let mut names = old.member_names(before).into_iter();
+            let is_lost = |name: &&str| {
+                new.member(after, name).found().is_none_or(|it| {
+                    old.member(before, name)
+                        .found()
+                        .is_some_and(|was| newly_throws(was, it).is_some())
+                })
+            };
+            parent.clone().member(names.find(is_lost)?)
+        } else {
+            let is_loss =
+                |it: &Change| matches!(it, Change::Removed { doubt: None } | Change::Throws { .. });
+            difference(old, new)
+                .into_iter()
+                .find(|(_, it)| is_loss(it))?
+                .0
+        };
+        Some(self.language.spell(&lost))
+    }
 }
 
 pub(crate) fn removal(lookup: Lookup<'_>) -> Change {
@@ -128,8 +158,8 @@ impl Surface {
 
 /// The paths that the new release has and the old one did not: where things may have moved to.
 pub(crate) struct Arrivals<'s> {
-    by_name: HashMap<String, (Path, Found<'s>)>,
-    by_body: HashMap<u64, (Path, Found<'s>)>,
+    by_name: HashMap<(String, String), (Path, Found<'s>)>,
+    by_body: HashMap<(String, u64), (Path, Found<'s>)>,
 }
 
 impl<'s> Arrivals<'s> {
@@ -139,11 +169,14 @@ impl<'s> Arrivals<'s> {
             if old.lookup(&path).found().is_some() || found.symbol.throws.is_some() {
                 continue;
             }
+            let face = path.face().to_owned();
             if let Some(body) = found.symbol.fingerprint {
-                by_body.entry(body).or_insert_with(|| (path.clone(), found));
+                by_body
+                    .entry((face.clone(), body))
+                    .or_insert_with(|| (path.clone(), found));
             }
             by_name
-                .entry(last_name(&path).to_owned())
+                .entry((face, last_name(&path).to_owned()))
                 .or_insert((path, found));
         }
         Self { by_name, by_body }
@@ -151,14 +184,24 @@ impl<'s> Arrivals<'s> {
 
     /// The new home of what was at `path`.
     pub(crate) fn of(&self, path: &Path, was: Found<'_>) -> Option<&(Path, Found<'s>)> {
-        let same_name = self.by_name.get(last_name(path));
+        let (face, name) = (path.face().to_owned(), last_name(path));
+        // Every module may have a default export, so that name identifies nothing.
+        let same_name = self
+            .by_name
+            .get(&(face.clone(), name.to_owned()))
+            .filter(|_| name != "default");
         let same_name = same_name.filter(|(_, it)| it.symbol.kind == was.symbol.kind);
-        same_name.or_else(|| self.by_body.get(&was.symbol.fingerprint?))
+        same_name.or_else(|| self.by_body.get(&(face, was.symbol.fingerprint?)))
     }
 }
 
 /// The last member, or else the last part of the module's name.
 pub(crate) fn last_name(path: &Path) -> &str {
-    let of_module = || path.module.rsplit(['/', '.']).next().unwrap_or_default();
+    let of_module = || {
+        path.specifier()
+            .rsplit(['/', '.'])
+            .next()
+            .unwrap_or_default()
+    };
     path.members().next_back().unwrap_or_else(of_module)
 }

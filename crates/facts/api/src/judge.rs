@@ -122,7 +122,7 @@ impl<'a> Judge<'a> {
             }
             let is_name = matches!(step, None | Some(Step::Member(_)));
             let in_module = parent.is_none_or(|(was, _)| was.symbol.kind == Kind::Module);
-            if is_name && taken == path.steps.len() && (in_module || before.found().is_some()) {
+            if is_name && taken == path.steps.len() && before.found().is_some() {
                 let symbol = self.update.language.spell(path);
                 self.impact.used.insert((symbol, here.clone()));
             }
@@ -136,10 +136,16 @@ impl<'a> Judge<'a> {
                 (Lookup::Found(was), _) if is_name => {
                     return self.lost(file, used, taken, was, after, in_module);
                 }
-                (Lookup::Unknown(reason), Lookup::Missing) if is_name && in_module => {
+                (Lookup::Unknown(reason), Lookup::Missing | Lookup::Unknown(_))
+                    if is_name && in_module =>
+                {
                     let symbol = self.update.language.spell(&path.prefix(taken));
                     let reason = format!("neither release lists `{symbol}`, and {reason}");
-                    return self.give_up(here, &reason, None);
+                    return self.give_up(
+                        here,
+                        &reason,
+                        taken.checked_sub(1).map(|it| path.prefix(it)),
+                    );
                 }
                 _ => return,
             }
@@ -186,7 +192,11 @@ impl<'a> Judge<'a> {
     /// What goes wrong with naming a symbol that both releases have.
     fn name_fault(&self, used: &Use, was: Found<'a>, is: Found<'a>) -> Option<Fault> {
         if let Some(change) = newly_throws(was, is) {
-            return Some(Fault::new(change, Certainty::Certain));
+            // What was not understood may have thrown too.
+            return Some(Fault::new(
+                change,
+                Certainty::sure_if(was.symbol.kind != Kind::Unknown),
+            ));
         }
         let format = |it: Found<'_>| it.named.format;
         if used.role == Role::Require && format(was) == Format::Any && format(is) != Format::Any {
@@ -209,10 +219,9 @@ impl<'a> Judge<'a> {
         let (Some(was), Some(is)) = (old.callee(was), new.callee(is)) else {
             return Vec::new();
         };
-        if matches!(was.symbol.kind, Kind::Function | Kind::Type) && is.symbol.kind == Kind::Module
-        {
-            let certainty = Certainty::sure_if(is.symbol.open.is_none());
-            return vec![Fault::new(Change::NotCallable, certainty)];
+        let is_plain = |it: Found<'_>| it.symbol.kind == Kind::Module && it.symbol.open.is_none();
+        if is_plain(is) && !is_plain(was) {
+            return vec![Fault::new(Change::NotCallable, Certainty::Certain)];
         }
         let overloads = |surface: &'a crate::Surface, callee: Found<'a>| Overloads {
             signatures: surface.signatures(callee.symbol),
@@ -303,8 +312,13 @@ impl<'a> Judge<'a> {
             }
         }
         for list in [&mut impact.broken, &mut impact.deprecated] {
-            list.sort_by(|a, b| (a.key(), b.certainty).cmp(&(b.key(), a.certainty)));
-            list.dedup_by(|a, b| a.key() == b.key());
+            list.sort_by(|a, b| {
+                (a.key(), b.certainty, &a.message).cmp(&(b.key(), a.certainty, &b.message))
+            });
+            // Two faces of a module often tell of the same change.
+            list.dedup_by(|a, b| {
+                a.key() == b.key() && (a.message == b.message || a.path.face() != b.path.face())
+            });
         }
         impact.unanalysed.sort();
         impact.unanalysed.dedup();
@@ -330,6 +344,6 @@ impl Suspect {
 
 impl Hit {
     fn key(&self) -> (&Location, &str) {
-        (&self.location, &self.message)
+        (&self.location, &self.symbol)
     }
 }

@@ -46,6 +46,21 @@ impl Call {
 }
 
 impl Path {
+    /// Where one module has several faces, its key is a face, this mark, and the specifier.
+    pub(crate) const FACE: char = '|';
+
+    /// The module as an import names it.
+    pub fn specifier(&self) -> &str {
+        self.module
+            .split_once(Self::FACE)
+            .map_or(&self.module, |(_, it)| it)
+    }
+
+    /// How the module is seen, such as `require`. It is empty in most languages.
+    pub fn face(&self) -> &str {
+        self.module.split_once(Self::FACE).map_or("", |(it, _)| it)
+    }
+
     pub fn module(module: impl Into<String>) -> Self {
         Self {
             module: module.into(),

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use aho_corasick::AhoCorasick;
 use bumpgate_core::RepoPath;
-use memchr::memmem::Finder;
 use rayon::prelude::*;
 
 use crate::{FileUses, Reader, Relays, Update};
@@ -25,10 +25,12 @@ pub(crate) fn scan(update: &Update<'_>, reader: &dyn Reader) -> Scanned {
         }
         words.sort();
         words.dedup();
-        let finders: Vec<_> = words.iter().map(Finder::new).collect();
+        // Should the words be too many to search for, every file is parsed.
+        let finder = AhoCorasick::new(&words).ok();
         let parse = |&file: &&RepoPath| {
             let uses = match update.project.read(file).transpose()? {
-                Ok(bytes) if finders.iter().all(|it| it.find(&bytes).is_none()) => return None,
+                Ok(bytes) if finder.as_ref().is_some_and(|it| !it.is_match(&bytes)) => return None,
+                Ok(bytes) if is_generated(&bytes) => Err("it is generated".to_owned()),
                 Ok(bytes) => reader.uses(file, &bytes, &relays),
                 Err(error) => Err(error.reason),
             };
@@ -48,4 +50,17 @@ pub(crate) fn scan(update: &Update<'_>, reader: &dyn Reader) -> Scanned {
         }
     }
     scanned
+}
+
+/// A comment at the top says so, or it is minified. Nobody edits the lines of such a file.
+fn is_generated(bytes: &[u8]) -> bool {
+    const HEADER_BYTES: usize = 1024;
+    const MINIFIED_LINE: usize = 2_000;
+    let header = String::from_utf8_lossy(&bytes[..bytes.len().min(HEADER_BYTES)]).to_lowercase();
+    let is_comment = |line: &&str| line.trim_start().starts_with(['/', '#', '*']);
+    let says_so = |line: &str| {
+        line.contains("@generated") || (line.contains("generated") && line.contains("do not edit"))
+    };
+    let lines = memchr::memchr_iter(b'\n', bytes).count() + 1;
+    header.lines().filter(is_comment).any(says_so) || bytes.len() / lines > MINIFIED_LINE
 }

@@ -19,6 +19,7 @@ use bumpgate_core::{
     Status, Subject, counted,
 };
 use bumpgate_host::{Home, Network, clock};
+use bumpgate_impact::Impact;
 use bumpgate_lockfiles::Diff;
 pub use bumpgate_verify::Options as VerifyOptions;
 use bumpgate_verify::Verify;
@@ -106,6 +107,18 @@ pub fn check(
                 .iter()
                 .any(|waiver| waiver.lifts(finding, today))
     });
+    if runs(Stage::Impact) {
+        assessment.merge(bumpgate_impact::assess(&Impact {
+            diff: &update.diff,
+            tip: update.tip(),
+            head: &update.head,
+            home,
+            network: request.network,
+            registries: &policy.audit.registries,
+            advisories: &security.findings,
+            progress,
+        }));
+    }
     assessment.merge(security);
 
     if runs(Stage::Verify) && is_unsafe_to_run {

@@ -8,17 +8,25 @@ pub enum Stage {
     Diff,
     Advisories,
     Audit,
+    Impact,
     Verify,
 }
 
 impl Stage {
-    pub const ALL: [Self; 4] = [Self::Diff, Self::Advisories, Self::Audit, Self::Verify];
+    pub const ALL: [Self; 5] = [
+        Self::Diff,
+        Self::Advisories,
+        Self::Audit,
+        Self::Impact,
+        Self::Verify,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Diff => "diff",
             Self::Advisories => "advisories",
             Self::Audit => "audit",
+            Self::Impact => "impact",
             Self::Verify => "verify",
         }
     }

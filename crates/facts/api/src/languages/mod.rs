@@ -1,5 +1,7 @@
 //! One folder for each language, and one line in [`LANGUAGES`].
 
+mod actions;
+
 mod go;
 
 mod java;
@@ -17,14 +19,13 @@ use bumpgate_core::{Ecosystem, Files, RepoPath};
 use crate::{Argument, Call, Certainty, FileUses, Floor, Path, Relays, Surface};
 
 const LANGUAGES: &[(Ecosystem, &dyn Language)] = &[
+    (Ecosystem::Github, &actions::Actions),
     // Cargo
 
     // Go
 
     // Maven
-
     // npm
-
     // PyPI
 ];
 
@@ -46,6 +47,12 @@ pub trait Language: Sync {
 
     /// The oldest runtime that the release, or the project, in `directory` says that it supports.
     fn floor(&self, _files: &dyn Files, _directory: &RepoPath) -> Option<Floor> {
+        None
+    }
+
+    /// The package that may hold the declarations of `package`. If the project has it,
+    /// [`Language::surface`] finds its files in a folder of that name.
+    fn declarations_package(&self, _package: &str) -> Option<String> {
         None
     }
 
@@ -71,6 +78,8 @@ pub struct Update<'a> {
     pub language: &'a dyn Language,
     /// The name that the registry knows. Import names come from the surfaces.
     pub package: &'a str,
+    /// The new version, where it is known.
+    pub version: Option<&'a str>,
     pub old: &'a Surface,
     pub new: &'a Surface,
     /// The user's repository at the head, or the release of another dependency.

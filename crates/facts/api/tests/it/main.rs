@@ -10,7 +10,6 @@ type Tree<'a> = &'a [(&'a str, &'a str)];
 /// What updating `package`, such as `npm:tar`, does to `project`. Compare its `to_string()`.
 ///
 /// It also checks that neither release breaks anything when it is compared with itself.
-#[allow(dead_code)]
 fn impact(package: &str, old: Tree<'_>, new: Tree<'_>, project: Tree<'_>) -> Impact {
     let id = PackageId::try_from(package.to_owned()).expect("ECOSYSTEM:NAME");
     let language = language_of(id.ecosystem).expect("a front end");
@@ -23,6 +22,7 @@ fn impact(package: &str, old: Tree<'_>, new: Tree<'_>, project: Tree<'_>) -> Imp
         Update {
             language,
             package,
+            version: None,
             old,
             new,
             project,

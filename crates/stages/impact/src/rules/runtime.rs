@@ -1,0 +1,51 @@
+//! A release that needs a newer runtime than the last one did.
+
+use bumpgate_api::Floor;
+use bumpgate_core::{Ecosystem, Effect, Evidence, Finding, Location, RepoPath, Rule};
+
+use crate::Study;
+
+pub(super) fn finding(study: &Study<'_>) -> Option<Finding> {
+    let (language, package) = (study.update.language, study.moved.new);
+    // An action may be one folder of its repository.
+    let folder = package.id.name.as_str().splitn(3, '/').nth(2);
+    let folder = folder.filter(|_| package.id.ecosystem == Ecosystem::Github);
+    let folder = folder.and_then(RepoPath::new).unwrap_or_default();
+    let new = language.floor(study.new_files, &folder)?;
+    let old = language.floor(study.old_files, &folder);
+    let own = language.floor(study.update.project, study.update.root);
+    let met_the_old = |own: &Floor| old.as_ref().is_none_or(|old| own.version >= old.version);
+    if old.as_ref().is_some_and(|old| new.version <= old.version) {
+        return None;
+    }
+    let needs = format!("{} now needs {} {}", package.id.name, new.runtime, new.text);
+    let mut finding = match own {
+        Some(own) if own.version >= new.version => return None,
+        Some(own) => Finding::new(
+            Rule::RuntimeFloor,
+            // Tools for development need not run wherever the project does.
+            if met_the_old(&own) && !package.dev {
+                Effect::Review
+            } else {
+                Effect::Note
+            },
+            format!("{needs}, and the project supports {}", own.text),
+            "raise the project's own floor, or stay on the old release",
+        )
+        .at(Location::new(own.place.file, own.place.line)),
+        None if old.is_none() => return None,
+        None => Finding::new(
+            Rule::RuntimeFloor,
+            Effect::Note,
+            needs,
+            "see that each place where it runs has that",
+        ),
+    };
+    finding.evidence.extend(old.map(|old| Evidence {
+        label: format!("the old release needed {}", old.text),
+        file: old.place.file,
+        line: old.place.line,
+        quote: None,
+    }));
+    Some(finding)
+}
