@@ -2,9 +2,22 @@
 //!
 //! Nothing in a release is ever run.
 
-use std::collections::BTreeSet;
+mod difference;
+mod hooks;
+mod imports;
+mod news;
+mod quote;
+mod reach;
+mod rules;
+
+use std::cmp::Reverse;
 
 use bumpgate_core::{Ecosystem, Effect, Evidence, Files, Finding, RepoPath, Rule};
+use bumpgate_source::Library;
+
+use self::difference::Difference;
+pub use self::imports::imported;
+use self::news::News;
 
 /// Two unpacked releases of one package.
 ///
@@ -60,17 +73,21 @@ pub struct Unparsed {
 }
 
 /// What `releases.new` does that `releases.old` did not.
-pub fn compare(_releases: &Releases<'_>) -> ContentReport {
-    ContentReport::default()
-}
-
-/// Those of `dependencies`, spelt as the registry spells them, that the code of `release` imports.
-///
-/// It is apart from [`compare`] because it reads unchanged files too: ask only when it matters.
-pub fn imported<'a>(
-    _ecosystem: Ecosystem,
-    _release: &dyn Files,
-    dependencies: &[&'a str],
-) -> BTreeSet<&'a str> {
-    dependencies.iter().copied().collect()
+pub fn compare(releases: &Releases<'_>) -> ContentReport {
+    let library = Library::default();
+    let hooks = hooks::of(releases.ecosystem, releases.new);
+    let difference = Difference::between(releases, &library);
+    let news = News::find(releases, &difference, &hooks, &library);
+    let mut signals = rules::apply(&rules::Case {
+        releases,
+        difference: &difference,
+        hooks: &hooks,
+        news: &news,
+    });
+    signals.sort_by_key(|signal| Reverse(signal.effect));
+    ContentReport {
+        signals,
+        unparsed: difference.unparsed,
+        has_hook: !hooks.is_empty(),
+    }
 }

@@ -1,0 +1,100 @@
+//! JavaScript and TypeScript, parsed by oxc.
+
+mod capabilities;
+mod lower;
+
+use bumpgate_core::{Files, RepoPath};
+use oxc_allocator::Allocator;
+use oxc_parser::{ParseOptions, Parser};
+use oxc_span::SourceType;
+
+pub(super) use self::capabilities::CAPABILITIES;
+use crate::model::Program;
+use crate::{ParseError, stack};
+
+pub(super) fn lower(source: &str) -> Result<Program, ParseError> {
+    let plain = SourceType::unambiguous();
+    // Type annotations in a `.js` file are Flow's, which TypeScript's grammar mostly covers.
+    let dialects = [plain, plain.with_jsx(true), SourceType::tsx()];
+    parse(source, &dialects)
+}
+
+pub(super) fn lower_typescript(source: &str) -> Result<Program, ParseError> {
+    parse(source, &[SourceType::ts(), SourceType::tsx()])
+}
+
+/// Lowers the first dialect that parses. After an error that oxc recovers from the tree is whole.
+fn parse(source: &str, dialects: &[SourceType]) -> Result<Program, ParseError> {
+    stack::parsing(stack_bytes(source)?, || {
+        let mut first_error = None;
+        for &dialect in dialects {
+            let allocator = Allocator::default();
+            let options = ParseOptions {
+                allow_return_outside_function: true,
+                preserve_parens: false,
+                ..ParseOptions::default()
+            };
+            let parser = Parser::new(&allocator, source, dialect).with_options(options);
+            let parsed = parser.parse();
+            if !parsed.panicked {
+                return lower::program(&parsed.program);
+            }
+            let error = parsed.diagnostics.errors().last();
+            first_error = first_error.or(error.map(ToString::to_string));
+        }
+        Err(ParseError::Syntax(first_error.unwrap_or_default()))
+    })
+}
+
+/// The stack that oxc needs if no token of `source` ever closes.
+///
+/// oxc recurses without limit, and JavaScript cannot be split into tokens without parsing it, so a
+/// count of open brackets can be fooled by strings. It only refuses the plain cases early.
+fn stack_bytes(source: &str) -> Result<usize, ParseError> {
+    const BRACKET: usize = 2048;
+    const OTHER_TOKEN: usize = 512;
+    const LIMIT: usize = 4 << 30;
+    let (mut bytes, mut open, mut in_word) = (stack::WALK_BYTES, 0_usize, false);
+    for byte in source.bytes() {
+        let is_word = byte.is_ascii_alphanumeric();
+        match byte {
+            b'(' | b'[' | b'{' => (bytes, open) = (bytes + BRACKET, open + 1),
+            b')' | b']' | b'}' => open = open.saturating_sub(1),
+            b'<' | b'`' | b'@' => bytes += BRACKET,
+            b'=' | b'?' | b':' | b'!' | b'~' | b'+' | b'-' | b'*' => bytes += OTHER_TOKEN,
+            // The first letters of `new`, `do`, `typeof`, `class`, `yield` and the like.
+            b'a' | b'c'..=b'f' | b'i' | b'k' | b'n' | b'r' | b't'..=b'y' if !in_word => {
+                bytes += OTHER_TOKEN;
+            }
+            _ => {}
+        }
+        in_word = is_word;
+        if open > 10 * stack::MAX_DEPTH {
+            return Err(ParseError::TooDeep);
+        }
+    }
+    (bytes <= LIMIT)
+        .then_some(bytes)
+        .ok_or(ParseError::TooLarge)
+}
+
+pub(super) fn resolve(files: &dyn Files, from: &RepoPath, module: &str) -> Option<RepoPath> {
+    const ENDINGS: [&str; 10] = [
+        "",
+        ".js",
+        ".cjs",
+        ".mjs",
+        ".json",
+        ".node",
+        ".ts",
+        "/index.js",
+        "/index.cjs",
+        "/index.ts",
+    ];
+    if module.starts_with('.') {
+        return super::first_file(files, &from.parent().join(module)?, &ENDINGS);
+    }
+    // A bundled dependency.
+    let stem = RepoPath::new("node_modules")?.join(module)?;
+    super::first_file(files, &stem, &ENDINGS)
+}
