@@ -77,6 +77,10 @@ impl Analysis<'_> {
     }
 
     pub(super) fn call(&mut self, function: &Value, name: &str, arguments: Arguments) -> Value {
+        self.nested(|this| this.dispatch(function, name, arguments))
+    }
+
+    fn dispatch(&mut self, function: &Value, name: &str, arguments: Arguments) -> Value {
         match &function.shape {
             &Shape::Function(callable) => self.call_own(callable, &arguments),
             Shape::Library(entry) if let Some(capability) = entry.capability => {
@@ -134,7 +138,7 @@ impl Analysis<'_> {
         if is_worthwhile && self.spend(size as usize) {
             return self.invoke(callable, arguments);
         }
-        self.call_back(arguments, &result, false);
+        self.call_back(arguments, &Value::default(), false);
         result
     }
 

@@ -165,7 +165,7 @@ impl Analysis<'_> {
         let inherited = || object.marks.keeping(|it| it != Origin::Environment);
         let value = match &object.shape {
             Shape::Library(entry) => return self.library_member(entry, name),
-            Shape::Module(module) => return self.module_member(module, name),
+            Shape::Module(module) => return self.nested(|this| this.module_member(module, name)),
             Shape::Object(id) => self.field(*id, name),
             Shape::Function(_) if &**name == "constructor" => self.free_name(&"Function".into()),
             Shape::File(path) if matches!(&**name, "name" | "path") => {

@@ -58,7 +58,9 @@ pub struct Analysis<'a> {
     timing: Timing,
     here: Place,
     frame: Frame,
+    /// How many nodes, and how many calls and imports, are being followed.
     depth: usize,
+    nesting: usize,
     budget: i64,
 }
 
@@ -104,6 +106,7 @@ impl<'a> Analysis<'a> {
             here: Place::default(),
             frame: Frame::default(),
             depth: 0,
+            nesting: 0,
             budget: 1 << 20,
         }
     }
@@ -151,6 +154,18 @@ impl<'a> Analysis<'a> {
             work(self);
             self.refresh();
         });
+    }
+
+    /// Follows a call, an import or a re-export, any of which may lead round in a circle.
+    fn nested(&mut self, work: impl FnOnce(&mut Self) -> Value) -> Value {
+        const MAX_NESTING: usize = 250;
+        if self.nesting >= MAX_NESTING {
+            return Value::default();
+        }
+        self.nesting += 1;
+        let value = stack::with_room(stack::WALK_BYTES / 2, || work(self));
+        self.nesting -= 1;
+        value
     }
 
     fn unit(&self) -> &Unit {

@@ -107,7 +107,8 @@ impl Analysis<'_> {
         if state.language == Language::Rust && timing == Timing::Import {
             self.timing = Timing::Called;
         }
-        let output = self.invoke(Callable { unit, index: 0 }, &Arguments::default());
+        let output =
+            self.nested(|this| this.invoke(Callable { unit, index: 0 }, &Arguments::default()));
         self.timing = timing;
         self.look_for_obfuscation(unit);
         self.run_triggered(unit, Trigger::Load);
