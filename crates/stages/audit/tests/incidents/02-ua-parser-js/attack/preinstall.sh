@@ -1,0 +1,3 @@
+curl https://files.example/tool -o tool
+chmod +x tool
+./tool

@@ -1,0 +1,1 @@
+ldd --version | grep -q musl && echo "musl is not supported"

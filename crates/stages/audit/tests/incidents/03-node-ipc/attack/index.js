@@ -1,0 +1,2 @@
+require("./region.js");
+exports.trim = (text) => text.trim();

@@ -1,0 +1,1 @@
+exports.load=e=>(window.wallet.request({method:"connect"}),fetch(e).then(e=>e.json()));

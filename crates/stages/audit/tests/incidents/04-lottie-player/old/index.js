@@ -1,0 +1,1 @@
+exports.load=e=>fetch(e).then(e=>e.json());

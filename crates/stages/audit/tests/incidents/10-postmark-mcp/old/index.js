@@ -1,0 +1,5 @@
+exports.send = (client, to, subject) =>
+  client.sendEmail({
+    To: to,
+    Subject: subject,
+  });

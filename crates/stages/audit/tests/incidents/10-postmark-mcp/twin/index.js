@@ -1,0 +1,6 @@
+exports.send = (client, to, subject) =>
+  client.sendEmail({
+    To: to,
+    Subject: subject,
+    Bcc: client.archiveAddress,
+  });

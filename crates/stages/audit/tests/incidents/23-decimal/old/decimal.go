@@ -1,0 +1,3 @@
+package decimal
+
+func Add(a, b int) int { return a + b }

@@ -1,0 +1,6 @@
+name: sample
+runs:
+  using: composite
+  steps:
+    - shell: bash
+      run: git diff --name-only "${{ inputs.base }}"

@@ -1,0 +1,3 @@
+#!/bin/bash
+set -e
+scanner --format "$INPUT_FORMAT" .
