@@ -158,8 +158,9 @@ fn what_a_composite_action_uses_is_audited_too() {
     }
     let [base, head] = [["acme/outer@v1.0.0"], ["acme/outer@v1.0.1"]].map(|it| workflow(&it));
     let audited = machine.edit(WORKFLOW, &base, &head);
-    assert_eq!(outline(&audited), ["block lock/foreign-commit"]);
-    let finding = &audited.findings[0];
+    let expected = ["note release/hook", "block lock/foreign-commit"];
+    assert_eq!(outline(&audited), expected);
+    let finding = &audited.findings[1];
     assert_eq!(finding.locations[0].to_string(), format!("{WORKFLOW}:4"));
     assert_eq!(
         finding.package.as_ref().unwrap().via[0].as_str(),

@@ -17,6 +17,10 @@ fn held_by(assessment: &Assessment) -> Vec<Rule> {
     held.map(|it| it.rule).collect()
 }
 
+fn is_content(rule: Rule) -> bool {
+    rule.id().starts_with("release/")
+}
+
 /// tj-actions/changed-files, March 2025.
 #[test]
 fn every_tag_moves_to_one_commit_that_runs_an_encoded_step() {
@@ -56,7 +60,10 @@ fn every_tag_moves_to_one_commit_that_runs_an_encoded_step() {
         [Rule::SharedCommit]
     );
     let held = held_by(&machine.bump(&pinned, &format!("{planted} # v1.0.4")));
-    assert!(held.contains(&Rule::MovedTag), "{held:?}");
+    assert!(
+        held.contains(&Rule::MovedTag) && held.iter().copied().any(is_content),
+        "{held:?}"
+    );
 }
 
 /// trivy-action, March 2026.
@@ -87,6 +94,9 @@ fn each_tag_is_rewritten_and_the_entry_script_reads_secrets() {
     assert_eq!(machine.bump("0.1.0", "0.2.0").verdict(), Verdict::Block);
 
     machine.forget();
-    let audited = machine.bump(&pinned, &format!("{planted} # 0.2.0"));
-    assert!(audited.findings.iter().any(|it| it.rule == Rule::MovedTag));
+    let held = held_by(&machine.bump(&pinned, &format!("{planted} # 0.2.0")));
+    assert!(
+        held.contains(&Rule::MovedTag) && held.iter().copied().any(is_content),
+        "{held:?}"
+    );
 }
