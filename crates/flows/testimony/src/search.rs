@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use bumpgate_core::{Account, Mention, MentionKind, PackageId, RepoPath, Search};
+use bumpgate_core::{Account, Ecosystem, Mention, MentionKind, PackageId, RepoPath, Search};
 use bumpgate_host::git::remote::{Log, Remote, RemoteError};
 use regex::Regex;
 
@@ -52,8 +52,17 @@ fn searched(
     [old, new]: &[Release; 2],
     terms: &[String],
 ) -> Result<Account, RemoteError> {
-    let tags = Tags::of(package, remote.refs()?.tags());
-    let (from, to) = match (tags.end(old), tags.end(new)) {
+    let refs = remote.refs()?;
+    let tags = Tags::of(package, refs.tags());
+    let end = |release: &Release| match refs.tag(&release.version) {
+        // An action's pin is a tag's own name, such as `v4`.
+        Some(commit) if package.ecosystem == Ecosystem::Github => Ok(End {
+            name: release.version.clone(),
+            commit: commit.clone(),
+        }),
+        _ => tags.end(release),
+    };
+    let (from, to) = match (end(old), end(new)) {
         (Ok(from), Ok(to)) => (from, to),
         (from, to) => {
             let reasons: Vec<_> = [from.err(), to.err()].into_iter().flatten().collect();

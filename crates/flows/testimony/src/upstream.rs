@@ -3,7 +3,7 @@
 use bumpgate_check::Checked;
 use bumpgate_core::{Ecosystem, PackageRef};
 use bumpgate_host::git::CommitId;
-use bumpgate_host::git::remote::Address;
+use bumpgate_host::git::remote::{Address, RemoteError};
 use bumpgate_lockfiles::Package;
 use bumpgate_registries::{Client, Fetched, Manifest, Project, Registries, git, updates};
 use serde_json::Value;
@@ -31,6 +31,9 @@ pub(crate) fn of(
         Some((diff, update, update.old?))
     });
     let (diff, update, old) = moved.ok_or("it has no earlier release in this update")?;
+    if package.id.ecosystem == Ecosystem::Github {
+        return of_action(old, update.new).map_err(|error| error.to_string());
+    }
     let project = Project {
         tip: checked.tip(),
         lockfile: &diff.path,
@@ -45,10 +48,26 @@ pub(crate) fn of(
     let (new_repository, new) = describe(update.new, Some(&pair.new));
     let repository = new_repository
         .or(old_repository)
-        .and_then(|text| git::repository_url(&text));
-    let repository = repository.ok_or("its publisher names no repository")?;
-    let address = Address::published(repository.as_str()).map_err(|error| error.to_string())?;
-    Ok((address, [old, new]))
+        .and_then(|text| git::repository(&text));
+    Ok((
+        repository.ok_or("its publisher names no repository")?,
+        [old, new],
+    ))
+}
+
+/// A workflow names the repository and the refs itself.
+fn of_action(old: &Package, new: &Package) -> Result<(Address, [Release; 2]), RemoteError> {
+    let mut parts = new.id.name.as_str().split('/');
+    let (owner, name) = (
+        parts.next().unwrap_or_default(),
+        parts.next().unwrap_or_default(),
+    );
+    let address = Address::configured(&Address::server_of_actions())?.repository(owner, name)?;
+    let release = |package: &Package| Release {
+        version: package.pin.as_str().to_owned(),
+        revision: CommitId::parse(package.pin.as_str()),
+    };
+    Ok((address, [old, new].map(release)))
 }
 
 fn describe(package: &Package, fetched: Option<&Fetched>) -> (Option<String>, Release) {

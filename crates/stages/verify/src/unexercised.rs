@@ -34,7 +34,9 @@ pub(crate) fn assess(
         let message = format!("the update deletes {file}, so nothing says what gets installed");
         assessment.find(hold(message, "check that the file is meant to go", None));
     } else if is_pins {
-        for change in changed.changes.iter().filter(|change| is_major(change)) {
+        // The impact stage holds an action against the workflow that uses it.
+        let is_unchecked = |it: &&Change| it.package.ecosystem != Ecosystem::Github && is_major(it);
+        for change in changed.changes.iter().filter(is_unchecked) {
             let message = format!(
                 "{} moves to another major version, which no check here exercises",
                 change.package.name

@@ -92,3 +92,12 @@ impl Sandbox {
         Err("Landlock needs Linux".to_owned())
     }
 }
+
+/// On Linux, a name that still leads to this program after an upgrade has replaced its file.
+fn this_program() -> std::io::Result<PathBuf> {
+    if cfg!(target_os = "linux") {
+        Ok("/proc/self/exe".into())
+    } else {
+        env::current_exe()
+    }
+}

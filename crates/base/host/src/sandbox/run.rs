@@ -4,8 +4,8 @@ use std::io::{self, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{env, thread};
 
 use super::supervisor::{Order, SUPERVISE};
 use super::{Invocation, Sandbox};
@@ -37,7 +37,7 @@ impl Sandbox {
         let mut order = serde_json::to_vec(&Order::new(self, invocation))?;
         order.push(b'\n');
         let (output, sink) = io::pipe()?;
-        let mut supervisor = Command::new(env::current_exe()?)
+        let mut supervisor = Command::new(super::this_program()?)
             .arg(SUPERVISE)
             .env_clear()
             // Out of the terminal's reach: it must outlive Ctrl-C to clean up.

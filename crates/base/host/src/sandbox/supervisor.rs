@@ -88,7 +88,7 @@ fn start(order: &Order) -> io::Result<Child> {
     if let Sandbox::Bubblewrap(program) = &order.sandbox {
         return super::bubblewrap::start(program, order);
     }
-    let mut confiner = Command::new(env::current_exe()?);
+    let mut confiner = Command::new(super::this_program()?);
     let mut child = confiner.arg(CONFINE).stdin(Stdio::piped()).spawn()?;
     let orders = child.stdin.take().expect("stdin is piped");
     serde_json::to_writer(io::BufWriter::new(orders), order)?;
