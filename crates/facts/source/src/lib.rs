@@ -11,6 +11,7 @@ mod languages;
 mod library;
 mod model;
 mod stack;
+pub mod syntax;
 
 pub use flow::{Act, Analysis, Fact, Site, Timing};
 pub use languages::{Language, ParseError};

@@ -5,16 +5,16 @@ mod go;
 mod java;
 mod javascript;
 mod python;
-mod rust;
+pub(crate) mod rust;
 mod shell;
-mod tree;
+pub(crate) mod tree;
 
 use bumpgate_core::{Files, RepoPath};
 
 use self::capability::Entry;
 use crate::model::Program;
 
-const MAX_SOURCE_BYTES: usize = 32 << 20;
+pub(crate) const MAX_SOURCE_BYTES: usize = 32 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {

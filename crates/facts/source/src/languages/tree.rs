@@ -7,7 +7,7 @@ use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
 use crate::ParseError;
 
 /// Parses all of `source` or fails: a tree with a repaired error may not be what would run.
-pub(super) fn parse(language: &Language, source: &str) -> Result<Tree, ParseError> {
+pub(crate) fn parse(language: &Language, source: &str) -> Result<Tree, ParseError> {
     let mut parser = Parser::new();
     parser
         .set_language(language)
@@ -37,14 +37,14 @@ pub(super) fn parse(language: &Language, source: &str) -> Result<Tree, ParseErro
 }
 
 /// The named children, without comments.
-pub(super) fn children(node: Node<'_>) -> std::vec::IntoIter<Node<'_>> {
+pub fn children(node: Node<'_>) -> std::vec::IntoIter<Node<'_>> {
     let mut cursor = node.walk();
     let named = node.named_children(&mut cursor);
     let kept: Vec<_> = named.filter(|child| !child.is_extra()).collect();
     kept.into_iter()
 }
 
-pub(super) fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
+pub fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
     let mut cursor = node.walk();
     let all = node.children_by_field_name(name, &mut cursor);
     all.filter(Node::is_named).collect()

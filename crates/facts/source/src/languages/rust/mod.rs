@@ -4,7 +4,7 @@ mod capabilities;
 mod lower;
 
 use bumpgate_core::{Files, RepoPath};
-use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, LexError, Spacing, Span, TokenStream, TokenTree};
 
 pub(super) use self::capabilities::CAPABILITIES;
 use crate::ParseError;
@@ -12,19 +12,26 @@ use crate::model::Program;
 use crate::stack::{self, Gauge};
 
 pub(super) fn lower(source: &str) -> Result<Program, ParseError> {
+    parse(source, lower::file)?
+}
+
+/// Gives `walk` the tree and the text that its spans count in, with stack enough for any tree.
+pub(crate) fn parse<T>(
+    source: &str,
+    walk: impl FnOnce(&syn::File, &str) -> T,
+) -> Result<T, ParseError> {
     let source = source.trim_start_matches('\u{feff}');
-    let program = stack::parsing(stack::WALK_BYTES, || {
-        let syntax = |error: &dyn ToString| ParseError::Syntax(error.to_string());
-        let tokens: TokenStream = source.parse().map_err(|error| syntax(&error))?;
+    let result = stack::parsing(stack::WALK_BYTES, || {
+        let at =
+            |span: Span| ParseError::Syntax(format!("syntax error at line {}", span.start().line));
+        let tokens: TokenStream = source.parse().map_err(|error: LexError| at(error.span()))?;
         let tokens = checked(tokens, &mut Gauge::default())?;
-        lower::file(
-            &syn::parse2(tokens).map_err(|error| syntax(&error))?,
-            source,
-        )
+        let file = syn::parse2(tokens).map_err(|error| at(error.span()))?;
+        Ok(walk(&file, source))
     });
     // proc-macro2 keeps every source that a thread has read, until it is told not to.
     proc_macro2::extra::invalidate_current_thread_spans();
-    program
+    result
 }
 
 /// syn recurses without limit, so the depth is bounded from the tokens first.
