@@ -123,7 +123,7 @@ fn parameter_changes(old: &[Parameter], new: &[Parameter]) -> Vec<Change> {
     removed.chain(changed).collect()
 }
 
-fn address(symbol: &Symbol) -> usize {
+pub(crate) fn address(symbol: &Symbol) -> usize {
     std::ptr::from_ref(symbol).addr()
 }
 

@@ -17,6 +17,7 @@ mod path;
 mod resolve;
 mod scan;
 mod surface;
+mod trail;
 mod uses;
 
 pub use change::{Change, Declaration};

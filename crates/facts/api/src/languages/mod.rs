@@ -21,9 +21,9 @@ use crate::{Argument, Call, Certainty, FileUses, Floor, Path, Relays, Surface};
 const LANGUAGES: &[(Ecosystem, &dyn Language)] = &[
     (Ecosystem::Github, &actions::Actions),
     // Cargo
-
+    (Ecosystem::Cargo, &rust::Rust),
     // Go
-
+    (Ecosystem::Golang, &go::Go),
     // Maven
     // npm
     // PyPI

@@ -1,6 +1,8 @@
 //! Each test gives two releases and a project as text, and reads the three lists.
 
+mod go;
 mod model;
+mod rust;
 
 use bumpgate_api::{Impact, Update, language_of};
 use bumpgate_core::{MemoryFiles, PackageId, RepoPath};
