@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use crate::ParseError;
 
 /// The deepest nesting that is read. Generated code reaches a few hundred levels.
-pub(crate) const MAX_DEPTH: usize = 2_000;
+pub const MAX_DEPTH: usize = 2_000;
 
 /// Unoptimised frames are this many times larger.
 const FRAME_FACTOR: usize = if cfg!(debug_assertions) { 8 } else { 1 };

@@ -4,8 +4,10 @@ use std::borrow::Cow;
 
 use tree_sitter::Node;
 
+pub use crate::languages::javascript::parse_javascript;
 pub use crate::languages::tree::{children, fields};
 use crate::languages::{MAX_SOURCE_BYTES, rust, tree};
+pub use crate::stack::MAX_DEPTH;
 use crate::{ParseError, stack};
 
 /// The spans of the tree are valid only inside `walk`, which must not parse another file.

@@ -116,7 +116,7 @@ fn parameter(name: &str, input: &Node<'_>) -> Parameter {
     Parameter {
         name: name.to_lowercase(),
         passing: Passing::Keyword,
-        optional: !input["required"].is_true() || default.is_some(),
+        optional: input["required"].as_str() != Some("true") || default.is_some(),
         default: default.map(|it| it.split_whitespace().collect::<Vec<_>>().join(" ")),
         deprecated: input["deprecationMessage"].as_str().map(str::to_owned),
         ..Parameter::default()

@@ -25,7 +25,7 @@ const LANGUAGES: &[(Ecosystem, &dyn Language)] = &[
     // Go
     (Ecosystem::Golang, &go::Go),
     // Maven
-    // npm
+    (Ecosystem::Npm, &javascript::JavaScript),
     // PyPI
 ];
 

@@ -1,6 +1,8 @@
 //! Each test gives two releases and a project as text, and reads the three lists.
 
+mod actions;
 mod go;
+mod javascript;
 mod model;
 mod rust;
 

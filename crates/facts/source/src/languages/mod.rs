@@ -3,7 +3,7 @@
 pub(crate) mod capability;
 mod go;
 mod java;
-mod javascript;
+pub(crate) mod javascript;
 mod python;
 pub(crate) mod rust;
 mod shell;

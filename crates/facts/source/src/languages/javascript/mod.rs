@@ -13,18 +13,28 @@ use crate::model::Program;
 use crate::{ParseError, stack};
 
 pub(super) fn lower(source: &str) -> Result<Program, ParseError> {
-    let plain = SourceType::unambiguous();
-    // Type annotations in a `.js` file are Flow's, which TypeScript's grammar mostly covers.
-    let dialects = [plain, plain.with_jsx(true), SourceType::tsx()];
-    parse(source, &dialects)
+    parse_javascript(source, false, lower::program)
 }
 
 pub(super) fn lower_typescript(source: &str) -> Result<Program, ParseError> {
-    parse(source, &[SourceType::ts(), SourceType::tsx()])
+    parse_javascript(source, true, lower::program)
 }
 
-/// Lowers the first dialect that parses. After an error that oxc recovers from the tree is whole.
-fn parse(source: &str, dialects: &[SourceType]) -> Result<Program, ParseError> {
+/// Walks the first dialect that parses. After an error that oxc recovers from the tree is whole.
+///
+/// `walk` has stack for a tree [`stack::MAX_DEPTH`] deep, and must refuse a deeper one.
+pub fn parse_javascript<T>(
+    source: &str,
+    typed: bool,
+    walk: impl for<'a> FnOnce(&'a oxc_ast::ast::Program<'a>) -> Result<T, ParseError>,
+) -> Result<T, ParseError> {
+    let plain = SourceType::unambiguous();
+    let dialects: &[_] = if typed {
+        &[SourceType::ts(), SourceType::tsx()]
+    } else {
+        // Type annotations in a `.js` file are Flow's, which TypeScript's grammar mostly covers.
+        &[plain, plain.with_jsx(true), SourceType::tsx()]
+    };
     stack::parsing(stack_bytes(source)?, || {
         let mut first_error = None;
         for &dialect in dialects {
@@ -37,7 +47,7 @@ fn parse(source: &str, dialects: &[SourceType]) -> Result<Program, ParseError> {
             let parser = Parser::new(&allocator, source, dialect).with_options(options);
             let parsed = parser.parse();
             if !parsed.panicked {
-                return lower::program(&parsed.program);
+                return walk(&parsed.program);
             }
             let error = parsed.diagnostics.errors().last();
             first_error = first_error.or(error.map(ToString::to_string));
