@@ -1,0 +1,3 @@
+const YAML = require('yaml');
+
+exports.names = (text) => YAML.parse(text).members;
