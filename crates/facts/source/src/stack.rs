@@ -1,8 +1,12 @@
-//! Keeps recursive parsers from overflowing the stack, which would end the process.
+//! Keeps parsers from overflowing the stack, which would end the process, or running for ever.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use crate::ParseError;
+use crate::model::narrow;
 
 /// The deepest nesting that is read. Generated code reaches a few hundred levels.
 pub const MAX_DEPTH: usize = 2_000;
@@ -25,6 +29,26 @@ pub(crate) fn parsing<T>(
     parse: impl FnOnce() -> Result<T, ParseError>,
 ) -> Result<T, ParseError> {
     catch_unwind(AssertUnwindSafe(|| with_room(bytes, parse))).unwrap_or(Err(ParseError::TooLarge))
+}
+
+/// A hundred times what a sound file takes, so that a busy machine changes no result.
+pub(crate) fn time_allowed(source: &str) -> Duration {
+    Duration::from_secs(20) + Duration::from_micros(20) * narrow(source.len())
+}
+
+/// Runs a parser that backtracks and cannot be interrupted. When its time is up it is left behind,
+/// and ends with the process.
+pub(crate) fn in_time<T: Send + 'static>(
+    source: &str,
+    parse: fn(&str) -> Result<T, ParseError>,
+) -> Result<T, ParseError> {
+    let (sender, receiver) = mpsc::channel();
+    let copy = source.to_owned();
+    let started = thread::Builder::new().spawn(move || sender.send(parse(&copy)));
+    started.map_err(|_| ParseError::TooLarge)?;
+    receiver
+        .recv_timeout(time_allowed(source))
+        .unwrap_or(Err(ParseError::TooLarge))
 }
 
 /// An upper bound on the depth of a syntax tree, from its tokens alone.

@@ -65,6 +65,11 @@ impl Analysis<'_> {
         };
         let arguments = self.arguments(program, items);
         self.here.at = program.at(id);
+        // `mail.bcc.push(address)` stores a value under that name as surely as an assignment.
+        if let (Node::Member(_, field), Some("push" | "append")) = (program[holder], key.as_text())
+        {
+            self.named_value(&program[field], arguments.get(0));
+        }
         let first = program[items].first().copied();
         let outcome = self.call_method(&receiver, &key, arguments);
         if let Some(changed) = outcome.receiver {

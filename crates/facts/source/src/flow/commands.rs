@@ -107,7 +107,7 @@ impl Analysis<'_> {
                 _,
             ) => {
                 let file = operands(rest).next().map_or("", text);
-                self.start_file(
+                self.start_program(
                     &Value::text(file.split(',').next().unwrap_or_default()),
                     None,
                 )
@@ -197,7 +197,7 @@ impl Analysis<'_> {
             _ => {
                 // A bare name is looked up on the path, except by Windows.
                 if text(program).contains(['/', '\\', '.']) || program.as_text().is_none() {
-                    self.start_file(program, None);
+                    self.start_program(program, None);
                 }
                 // A filter passes its input on; a program's output is seldom its arguments.
                 input.marks.clone().into()
@@ -250,12 +250,12 @@ impl Analysis<'_> {
             && let Some(module) = option(words, &["-m"])
         {
             let script = Value::text(format!("{}.py", text(module).replace('.', "/")));
-            self.start_file(&script, Some(language));
+            self.start_program(&script, Some(language));
             let from = words.iter().position(|it| std::ptr::eq(it, module));
             return self.run_command(&words[from.unwrap_or_default()..], input);
         }
         if let Some(preloaded) = option(words, &["-r", "--require", "--import"]) {
-            self.start_file(preloaded, Some(language));
+            self.start_program(preloaded, Some(language));
         }
         let reads_input = words.iter().any(|it| matches!(text(it), "-" | "-s"));
         let mut scripts = operands(words).filter(|it| text(it) != "run" && !reads_input);
@@ -264,7 +264,7 @@ impl Analysis<'_> {
             if script.is_unknown() && self.language() == Language::Shell {
                 self.run_value(script, "a script");
             }
-            self.start_file(script, Some(language));
+            self.start_program(script, Some(language));
             return Value::default();
         }
         let input = input.clone().with(&self.redirected);
@@ -277,7 +277,7 @@ impl Analysis<'_> {
             self.run_value(code, "a script");
         }
         if matches!(code.shape, Shape::File(_)) {
-            self.start_file(code, Some(language));
+            self.start_program(code, Some(language));
         }
         self.run_text(code, language)
     }
@@ -289,7 +289,7 @@ impl Analysis<'_> {
             return self.run_code(&code, Language::Shell);
         }
         if let Some(script) = option(words, &["-file"]) {
-            return self.start_file(script, None);
+            return self.start_program(script, None);
         }
         let Some(code) = operands(words).last() else {
             return Shape::Prompt.into();

@@ -7,10 +7,22 @@ use super::{Act, Analysis, Timing, literals};
 use crate::model::Trigger;
 use crate::{Language, ParseError};
 
-/// A file is known by its last name, since the folders above it are seldom constant.
-fn file_key(path: &str) -> Option<Arc<str>> {
+/// How the code that writes a file and the code that runs it are known to mean the same one.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum FileKey {
+    /// Its last name, since the folders above it are seldom constant.
+    Name(Box<str>),
+    /// The very same computed path, by its address. Holding the path keeps the address its own.
+    Computed(usize, Arc<str>),
+}
+
+fn file_key(path: &Arc<str>) -> Option<FileKey> {
     let name = path.rsplit(['/', '\\']).next()?;
-    name.contains(char::is_alphanumeric).then(|| name.into())
+    if name.contains(char::is_alphanumeric) {
+        return Some(FileKey::Name(name.into()));
+    }
+    name.contains(HOLE)
+        .then(|| FileKey::Computed(path.as_ptr().addr(), Arc::clone(path)))
 }
 
 impl Analysis<'_> {
@@ -146,10 +158,7 @@ impl Analysis<'_> {
             Shape::Prompt => self.run_value(&content.clone().into(), "a shell"),
             Shape::File(path) | Shape::Text(path) if !path.starts_with("/dev/") => {
                 if let Some(key) = file_key(path) {
-                    self.written
-                        .entry(Arc::clone(&key))
-                        .or_default()
-                        .merge(content);
+                    self.written.entry(key.clone()).or_default().merge(content);
                     self.match_started(&key);
                 }
             }
@@ -158,7 +167,7 @@ impl Analysis<'_> {
     }
 
     /// The code that writes a file and the code that runs it may be read in either order.
-    fn match_started(&mut self, key: &str) {
+    fn match_started(&mut self, key: &FileKey) {
         if let (Some(content), Some(&(place, timing))) =
             (self.written.get(key), self.started.get(key))
         {
@@ -172,7 +181,7 @@ impl Analysis<'_> {
     fn note_started(&mut self, path: &Value) -> Option<bumpgate_core::RepoPath> {
         let path = path.as_path()?;
         if let Some(key) = file_key(path) {
-            (self.started).insert(Arc::clone(&key), (self.here, self.timing));
+            (self.started).insert(key.clone(), (self.here, self.timing));
             self.match_started(&key);
         }
         self.local_file(path)
@@ -211,13 +220,21 @@ impl Analysis<'_> {
                 return Value::default();
             }
         };
-        if let Some(unit) = self.run_file(&file, language) {
+        self.run_file(&file, language);
+        Shape::Module((file, language).into()).into()
+    }
+
+    /// A file is run as a program of its own. All of a hook's program counts as reached.
+    pub(super) fn start_program(&mut self, path: &Value, language: Option<Language>) -> Value {
+        if let Shape::Module(module) = self.start_file(path, language).shape
+            && let Some(unit) = self.unit_of(&module)
+        {
             self.run_triggered(unit, Trigger::Main);
             if self.timing == Timing::Install {
                 self.sweep(unit);
             }
         }
-        Shape::Module((file, language).into()).into()
+        Value::default()
     }
 
     pub(super) fn load_native(&mut self, path: &Value) {
@@ -236,10 +253,10 @@ impl Analysis<'_> {
         if path != "*"
             && matches!(
                 path.trim_end_matches(['/', '*']),
-                "" | "~" | "/home" | "/etc"
+                "" | "~" | "/home" | "/etc" | "/usr" | "/var"
             )
         {
-            self.note(Act::Tampers, path);
+            self.note(Act::Wipes, path);
         }
     }
 }

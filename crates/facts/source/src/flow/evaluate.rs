@@ -114,6 +114,9 @@ impl Analysis<'_> {
     }
 
     fn literal(&mut self, text: Arc<str>) -> Value {
+        let Shape::Text(text) = self.paid_for(Value::text(text)).shape else {
+            return Value::default();
+        };
         let mut value = self.classified(text);
         if !self.unit().holes.is_empty() && value.as_text().is_some_and(|it| it.contains(HOLE)) {
             value.marks.merge(&self.unit().holes);
@@ -171,6 +174,7 @@ impl Analysis<'_> {
             Shape::File(path) if matches!(&**name, "name" | "path") => {
                 Value::text(Arc::clone(path))
             }
+            Shape::Text(_) if &**name == "href" => object.clone(),
             Shape::Prompt => Value::new(Shape::Prompt, inherited()),
             _ if matches!(&**name, "length" | "status" | "statusCode" | "status_code") => {
                 Value::default()

@@ -34,8 +34,10 @@ pub enum Act {
     ReadsSecret,
     /// Reads a token, or the settings file of a tool. Its name.
     ReadsCredential,
-    /// Writes a file that the machine runs or trusts, or deletes the home folder. The path.
+    /// Writes a file that the machine runs or trusts. The path.
     Tampers,
+    /// Deletes the home folder, or the root. The path.
+    Wipes,
     /// A fixed host reaches a network call. The host.
     Contacts,
     /// A fixed address appears in the code. Its host.

@@ -7,6 +7,7 @@ use super::Analysis;
 use super::value::{Arguments, HOLE, MAX_LIST, Marks, Origin, Shape, Value};
 use crate::Language;
 
+const MIN_CIPHER_TEXT: usize = 4;
 const MAX_TEXT: usize = 1 << 20;
 /// Copying this many bytes costs as much as evaluating a node.
 const BYTES_PER_STEP: usize = 16;
@@ -153,6 +154,10 @@ impl Analysis<'_> {
                 }
                 reversed.with(&self.mark(Origin::Decoded, "reversed text"))
             }
+            (Shape::Text(text), "map") if text.len() >= MIN_CIPHER_TEXT => {
+                let letters = self.character_code(receiver);
+                self.call_back(arguments, &letters, true).marks.into()
+            }
             (Shape::List(items), "map" | "forEach") if !items.is_empty() => {
                 self.map(items, &first)?.with(marks)
             }
@@ -195,6 +200,17 @@ impl Analysis<'_> {
             _ => self.call(function, "", vec![item.clone()].into()),
         };
         Some(Value::list(items.iter().map(apply).collect()))
+    }
+
+    /// The number of some character of a text. Of a constant, it may be the input of a cipher.
+    pub(super) fn character_code(&self, text: &Value) -> Value {
+        let code = Value::from(text.marks.clone());
+        match text.as_constant() {
+            Some(constant) if constant.len() >= MIN_CIPHER_TEXT => {
+                code.with(&self.mark(Origin::Encoded, "text"))
+            }
+            _ => code,
+        }
     }
 
     pub(super) fn xor(&mut self, left: &Value, right: &Value) -> Value {

@@ -7,6 +7,14 @@ use super::{Act, Analysis, Timing};
 use crate::Language;
 use crate::languages::capability::{Capability as C, Entry};
 
+fn is_own_asset(address: &str) -> bool {
+    address.starts_with("./")
+        || address.starts_with("../")
+        || address
+            .strip_suffix("wasm")
+            .is_some_and(|it| it.ends_with('.'))
+}
+
 impl Analysis<'_> {
     /// `receiver` holds the marks of the object that a Java method is called on.
     pub(super) fn call_library(
@@ -36,6 +44,10 @@ impl Analysis<'_> {
             C::Format => self.format(&first, arguments.positional.get(1..).unwrap_or_default()),
             C::JoinText => self.join(&first, arguments.get(1).as_text().unwrap_or_default()),
             C::Client => Value::new(Shape::Connection, marks).with(&self.addresses(arguments)),
+            // A page that loads a file of its own, such as its WebAssembly.
+            C::Request if marks.is_empty() && first.as_text().is_some_and(is_own_asset) => {
+                Value::default()
+            }
             C::Request | C::Download => {
                 let sent = Value::from(marks).with(&self.addresses(arguments));
                 let response = self.send(&sent.marks);
@@ -52,7 +64,7 @@ impl Analysis<'_> {
             }
             C::RunFile => {
                 self.note(Act::Process, "");
-                self.start_file(&first, Some(self.language()))
+                self.start_program(&first, Some(self.language()))
             }
             C::Redirect => {
                 self.redirected.merge(&marks);
@@ -71,8 +83,10 @@ impl Analysis<'_> {
             C::Bytes | C::Characters => self.characters(arguments),
             C::JoinPath => {
                 let parts = arguments.all().flat_map(Value::items).cloned();
-                self.concatenate(&parts.collect::<Vec<_>>(), "/")
+                let joined = self.concatenate(&parts.collect::<Vec<_>>(), "/");
+                joined.or(Value::text(format!("{HOLE}/{HOLE}")))
             }
+            C::Ordinal => self.character_code(&first),
             C::Home => Value::text("~"),
             C::TemporaryFile => self.temporary(),
             C::Open => {

@@ -157,6 +157,8 @@ pub(super) fn bare_host(text: &str) -> Option<String> {
             "py",
             "exe",
             "html",
+            "wasm",
+            "node",
             "localhost",
         ]
         .contains(&ending);

@@ -76,6 +76,21 @@ fn is_conversion(name: &str) -> bool {
     )
 }
 
+/// A call such as `client.post("https://…", data)`, whatever the client is.
+fn is_request(name: &str, arguments: &Arguments) -> bool {
+    let first = arguments.positional.first();
+    if !first.is_some_and(|it| it.as_text().is_some() && it.marks.has(Origin::Host)) {
+        return false;
+    }
+    let secrets = [Origin::Environment, Origin::Secret, Origin::Credential];
+    match name {
+        "post" | "Post" | "request" | "fetch" | "ajax" | "sendBeacon" | "urlopen" => true,
+        // Maps and caches have these too.
+        "get" | "Get" | "put" | "send" => secrets.iter().any(|&it| arguments.marks().has(it)),
+        _ => false,
+    }
+}
+
 impl Analysis<'_> {
     pub(super) fn call_method(
         &mut self,
@@ -116,6 +131,11 @@ impl Analysis<'_> {
                 return receiver.clone().into();
             }
             _ => {}
+        }
+        if is_request(name, &arguments) {
+            return self
+                .use_connection(&Shape::Connection.into(), "request", &arguments)
+                .into();
         }
         if let Some(outcome) = self.call_on_data(receiver, name, &arguments) {
             return outcome;
@@ -202,6 +222,9 @@ impl Analysis<'_> {
             | "startswith" | "starts_with" | "HasPrefix" | "endsWith" | "endswith" | "len"
             | "exists" | "existsSync" | "isArray" | "digest" | "hexdigest" | "hasOwnProperty" => {
                 Value::default()
+            }
+            "charCodeAt" | "codePointAt" if receiver.as_constant().is_some() => {
+                self.character_code(receiver)
             }
             "decode" if let Some(decoded) = self.decode_as(receiver, &first()) => decoded,
             _ if is_data && is_conversion(name) && !receiver.is_unknown() => receiver.clone(),

@@ -25,6 +25,7 @@ use std::sync::Arc;
 use bumpgate_core::{Files, RepoPath};
 use foldhash::HashMap;
 
+use self::effects::FileKey;
 pub use self::fact::{Act, Fact, Site, Timing};
 use self::modules::Unit;
 use self::value::{Callable, Mark, Marks, Origin, Place, Shape, Value};
@@ -45,9 +46,9 @@ pub struct Analysis<'a> {
     globals: HashMap<Arc<str>, usize>,
     /// Functions that read a slot before it gained a mark.
     stale: Vec<Callable>,
-    /// By file name: what was written there, and where and how it is run.
-    written: HashMap<Arc<str>, Marks>,
-    started: HashMap<Arc<str>, (Place, Timing)>,
+    /// For each file: what was written there, and where and how it is run.
+    written: HashMap<FileKey, Marks>,
+    started: HashMap<FileKey, (Place, Timing)>,
     /// What the programs started from here on read as their input.
     redirected: Marks,
     facts: Vec<Fact>,
@@ -67,7 +68,8 @@ pub struct Analysis<'a> {
 #[derive(Default)]
 struct Slot {
     value: Value,
-    reader: Option<Callable>,
+    /// The last two functions that read it.
+    readers: [Option<Callable>; 2],
 }
 
 #[derive(Default)]
@@ -234,15 +236,39 @@ impl<'a> Analysis<'a> {
     }
 
     fn read(&mut self, slot: usize) -> Value {
-        self.slots[slot].reader = self.frame.function;
-        self.slots[slot].value.clone()
+        let slot = &mut self.slots[slot];
+        if slot.readers[0] != self.frame.function {
+            slot.readers = [self.frame.function, slot.readers[0]];
+        }
+        let value = slot.value.clone();
+        self.paid_for(value)
+    }
+
+    /// Whatever uses a long text or list may go through all of it, so each use is paid for.
+    fn paid_for(&mut self, value: Value) -> Value {
+        const FREE: usize = 16;
+        let cost = match &value.shape {
+            Shape::Text(text) => text.len() / 64,
+            Shape::List(items) => items.len() / 8,
+            _ => 0,
+        };
+        if cost <= FREE || self.spend(cost) {
+            value
+        } else {
+            value.marks.into()
+        }
     }
 
     /// The newest known shape wins, and marks add up: the assignment may be in one branch.
     fn write(&mut self, slot: usize, value: Value) {
         let slot = &mut self.slots[slot];
-        if slot.value.marks.merge(&value.marks) && slot.reader != self.frame.function {
-            self.stale.extend(slot.reader.take());
+        if slot.value.marks.merge(&value.marks) {
+            let others = slot
+                .readers
+                .iter()
+                .flatten()
+                .filter(|&&it| Some(it) != self.frame.function);
+            self.stale.extend(others);
         }
         if !matches!(value.shape, Shape::Unknown) {
             slot.value.shape = value.shape;

@@ -10,8 +10,14 @@ use crate::model::{At, Node, Program};
 /// Each technique, how many instances make a pattern, and how to tell one.
 type Technique = (&'static str, usize, fn(&Program, Node) -> bool);
 
-const TECHNIQUES: [Technique; 5] = [
-    ("names made of hexadecimal noise", 8, has_noise_name),
+const TECHNIQUES: [Technique; 7] = [
+    ("names made of hexadecimal noise", 6, has_noise_name),
+    ("names split into pieces", 4, is_split_name),
+    (
+        "a table of strings that is rotated before use",
+        1,
+        is_rotation,
+    ),
     ("names looked up through a decoder", 12, is_decoded_lookup),
     ("plain words spelt as escapes", 6, is_escaped),
     ("code built from brackets alone", 30, is_bracket_arithmetic),
@@ -26,6 +32,7 @@ impl Analysis<'_> {
             .any(|&word| program[word].contains("0x") || !program[word].is_ascii());
         for (node, at) in program.nodes() {
             let is_candidate = matches!(node, Node::Index(..) | Node::EscapedText(_))
+                || matches!(node, Node::Call(callee, _) if matches!(program[callee], Node::Index(..)))
                 || (has_odd_names && matches!(node, Node::Variable(_)));
             if !is_candidate {
                 continue;
@@ -70,6 +77,19 @@ fn is_decoded_lookup(program: &Program, node: Node) -> bool {
         if matches!(program[key], Node::Call(callee, arguments)
             if matches!(program[callee], Node::Variable(_))
                 && program[arguments].first().is_some_and(|&it| matches!(program[it], Node::Number(LOWEST_OFFSET..)))))
+}
+
+/// `object["wri" + "te"]`.
+fn is_split_name(program: &Program, node: Node) -> bool {
+    matches!(node, Node::Index(_, key) if matches!(program[key], Node::Concat(parts)
+            if program[parts].len() > 1 && program[parts].iter().all(|&it| matches!(program[it], Node::Text(_)))))
+}
+
+/// `table["push"](table["shift"]())`, which nobody writes with brackets.
+fn is_rotation(program: &Program, node: Node) -> bool {
+    let is_key = |id, name| matches!(program[id], Node::Index(_, key) if matches!(program[key], Node::Text(word) if &*program[word] == name));
+    matches!(node, Node::Call(callee, arguments) if is_key(callee, "push")
+        && program[arguments].iter().any(|&it| matches!(program[it], Node::Call(inner, _) if is_key(inner, "shift"))))
 }
 
 fn is_escaped(_: &Program, node: Node) -> bool {

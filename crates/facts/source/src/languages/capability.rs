@@ -53,6 +53,8 @@ pub(crate) enum Capability {
     Bytes,
     /// Turns numbers into characters.
     Characters,
+    /// Turns a character into its number.
+    Ordinal,
     /// Decompresses or decrypts.
     Unpack,
     JoinPath,

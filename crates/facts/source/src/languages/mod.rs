@@ -92,7 +92,8 @@ impl Language {
             Self::Go => go::lower,
             Self::Shell => shell::lower,
         };
-        lower(&String::from_utf8_lossy(bytes))
+        // The strict check is many times faster than the lossy one.
+        str::from_utf8(bytes).map_or_else(|_| lower(&String::from_utf8_lossy(bytes)), lower)
     }
 
     /// The library calls that matter.

@@ -1,10 +1,11 @@
 //! What the front ends built on tree-sitter share.
 
 use std::ops::ControlFlow;
+use std::time::Instant;
 
 use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
 
-use crate::ParseError;
+use crate::{ParseError, stack};
 
 /// Parses all of `source` or fails: a tree with a repaired error may not be what would run.
 pub(crate) fn parse(language: &Language, source: &str) -> Result<Tree, ParseError> {
@@ -12,13 +13,12 @@ pub(crate) fn parse(language: &Language, source: &str) -> Result<Tree, ParseErro
     parser
         .set_language(language)
         .expect("the grammar matches the library");
-    // The parser reports once in a hundred steps, and sound input takes a few steps a byte.
-    let mut reports_left = 100 + source.len() / 10;
+    let deadline = Instant::now() + stack::time_allowed(source);
     let mut progress = |_: &ParseState| {
-        reports_left = reports_left.saturating_sub(1);
-        match reports_left {
-            0 => ControlFlow::Break(()),
-            _ => ControlFlow::Continue(()),
+        if Instant::now() < deadline {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
         }
     };
     let options = ParseOptions::new().progress_callback(&mut progress);

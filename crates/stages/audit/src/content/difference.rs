@@ -4,7 +4,7 @@ use bumpgate_core::{Files, RepoPath};
 use bumpgate_source::{Language, Library};
 use rayon::prelude::*;
 
-use super::rules::{binary, invisible};
+use super::rules::{binary, invisible, obfuscation};
 use super::{Releases, Unparsed, reach};
 
 #[derive(Default)]
@@ -22,6 +22,8 @@ pub(super) struct ChangedFile {
     pub(super) language: Option<Language>,
     pub(super) is_native: bool,
     pub(super) invisible: Option<invisible::Hidden>,
+    /// The offset of a packed line that a readable file gains.
+    pub(super) packed_line: Option<usize>,
     problem: Option<String>,
 }
 
@@ -63,6 +65,7 @@ impl ChangedFile {
             language: None,
             is_native: false,
             invisible: None,
+            packed_line: None,
             problem: after.as_ref().err().map(|error| error.reason.clone()),
         };
         let bytes = after.ok().flatten().unwrap_or_default();
@@ -75,6 +78,7 @@ impl ChangedFile {
             file.problem = file.problem.or(error.map(|error| error.to_string()));
             if language != Language::JavaClass {
                 let before = before.ok().flatten().unwrap_or_default();
+                file.packed_line = obfuscation::packed_line(&before, &bytes);
                 file.invisible =
                     invisible::find(&bytes).filter(|_| invisible::find(&before).is_none());
             }

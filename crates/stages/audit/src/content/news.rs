@@ -1,6 +1,6 @@
 //! What the new release does, less what the old one did.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use bumpgate_core::{Files, RepoPath};
 use bumpgate_source::{Act, Analysis, Fact, Language, Library, Timing};
@@ -56,6 +56,7 @@ impl News {
             .filter_map(|it| Some((it.path.clone(), it.language?)));
         let mut new = reach(releases.new);
         new.run_hooks(hooks);
+        new.run_entry_points();
         new.run_sources(&sources.collect::<Vec<_>>());
         for file in changed
             .clone()
@@ -77,15 +78,27 @@ impl News {
         let Some(files) = releases.old else {
             return news;
         };
-        // The old release is read only as far as it takes to show that nothing is new.
-        let mut old = reach(files);
-        old.run_hooks(&news.old_hooks);
-        news.subtract(old.analysis.facts(), difference);
+        // The old release is read only as far as it takes to show that nothing is new: the files
+        // in question, then what changed, then all. Order affects what an analysis finds, so the
+        // second round starts afresh and takes the steps that the new release took.
+        let sites: BTreeSet<_> = news.facts.iter().map(|it| it.site.file.clone()).collect();
         let counterparts = changed.filter(|it| !it.is_added).map(|it| &it.path);
-        let counterparts: Vec<_> = counterparts.chain(&difference.removed).collect();
-        for paths in [counterparts, files.paths().iter().collect()] {
-            if !news.facts.is_empty() {
-                old.run_sources(&prepared(files, &paths, library));
+        let counterparts = counterparts.chain(&difference.removed).collect();
+        let rounds: [Vec<Vec<_>>; 2] = [
+            vec![sites.iter().collect()],
+            vec![counterparts, files.paths().iter().collect()],
+        ];
+        for (round, steps) in rounds.iter().enumerate() {
+            let mut old = reach(files);
+            for paths in steps {
+                if news.facts.is_empty() {
+                    return news;
+                }
+                old.run_hooks(&news.old_hooks);
+                if round > 0 || news.facts.iter().any(|it| it.timing == Timing::Import) {
+                    old.run_entry_points();
+                }
+                old.run_sources(&prepared(files, paths, library));
                 news.subtract(old.analysis.facts(), difference);
             }
         }
@@ -123,7 +136,7 @@ impl News {
         self.facts
             .retain(|fact| known.get(&key(fact)) < Some(&fact.timing));
         let moved = self.facts.iter().filter(|it| known.contains_key(&key(it)));
-        self.moved = moved.cloned().collect();
+        self.moved.extend(moved.cloned());
     }
 }
 

@@ -85,13 +85,17 @@ impl Reach<'_> {
         }
     }
 
-    /// Follows `sources`, and whatever they reach, at import and when called.
-    pub(super) fn run_sources(&mut self, sources: &[(RepoPath, Language)]) {
-        if self.ecosystem == Ecosystem::Npm && !sources.is_empty() {
+    /// Follows what importing the package loads, where a manifest says what that is.
+    pub(super) fn run_entry_points(&mut self) {
+        if self.ecosystem == Ecosystem::Npm {
             for (entry, language) in hooks::npm::entry_points(self.files) {
                 self.analysis.load(&entry, language, Timing::Import);
             }
         }
+    }
+
+    /// Follows `sources`, and whatever they reach, at import and when called.
+    pub(super) fn run_sources(&mut self, sources: &[(RepoPath, Language)]) {
         let (aside, proper): (Vec<_>, Vec<_>) =
             sources.iter().partition(|(path, _)| is_aside(path));
         for (path, language) in &proper {

@@ -3,4 +3,5 @@
     reason = "a fixture that fails should fail its test"
 )]
 
+mod content;
 mod pins;

@@ -13,11 +13,15 @@ use crate::model::Program;
 use crate::{ParseError, stack};
 
 pub(super) fn lower(source: &str) -> Result<Program, ParseError> {
-    parse_javascript(source, false, lower::program)
+    stack::in_time(source, |source| {
+        parse_javascript(source, false, lower::program)
+    })
 }
 
 pub(super) fn lower_typescript(source: &str) -> Result<Program, ParseError> {
-    parse_javascript(source, true, lower::program)
+    stack::in_time(source, |source| {
+        parse_javascript(source, true, lower::program)
+    })
 }
 
 /// Walks the first dialect that parses. After an error that oxc recovers from the tree is whole.
@@ -61,27 +65,36 @@ pub fn parse_javascript<T>(
 /// oxc recurses without limit, and JavaScript cannot be split into tokens without parsing it, so a
 /// count of open brackets can be fooled by strings. It only refuses the plain cases early.
 fn stack_bytes(source: &str) -> Result<usize, ParseError> {
-    const BRACKET: usize = 2048;
-    const OTHER_TOKEN: usize = 512;
     const LIMIT: usize = 4 << 30;
-    let (mut bytes, mut open, mut in_word) = (stack::WALK_BYTES, 0_usize, false);
-    for byte in source.bytes() {
-        let is_word = byte.is_ascii_alphanumeric();
-        match byte {
-            b'(' | b'[' | b'{' => (bytes, open) = (bytes + BRACKET, open + 1),
-            b')' | b']' | b'}' => open = open.saturating_sub(1),
-            b'<' | b'`' | b'@' => bytes += BRACKET,
-            b'=' | b'?' | b':' | b'!' | b'~' | b'+' | b'-' | b'*' => bytes += OTHER_TOKEN,
-            // The first letters of `new`, `do`, `typeof`, `class`, `yield` and the like.
-            b'a' | b'c'..=b'f' | b'i' | b'k' | b'n' | b'r' | b't'..=b'y' if !in_word => {
-                bytes += OTHER_TOKEN;
-            }
-            _ => {}
+    const OPENS: &[u8] = b"([{";
+    // Tables, since a branch on every byte would cost a third as much as the parse.
+    let (mut costs, mut steps) = ([0_usize; 256], [0_isize; 256]);
+    let mut is_letter = [false; 256];
+    // The letters are the first ones of `new`, `do`, `typeof`, `class`, `yield` and the like.
+    for (tokens, cost) in [
+        (&b"=?:!~+-*acdefiknrtuvwy"[..], 512),
+        (b"<`@", 2048),
+        (OPENS, 2048),
+    ] {
+        for &byte in tokens {
+            costs[usize::from(byte)] = cost;
         }
-        in_word = is_word;
-        if open > 10 * stack::MAX_DEPTH {
-            return Err(ParseError::TooDeep);
+    }
+    for (brackets, step) in [(OPENS, 1), (b")]}", -1)] {
+        for &byte in brackets {
+            steps[usize::from(byte)] = step;
         }
+    }
+    is_letter[usize::from(b'a')..=usize::from(b'z')].fill(true);
+    let (mut bytes, mut open, mut deepest, mut in_word) = (stack::WALK_BYTES, 0_usize, 0, false);
+    for byte in source.bytes().map(usize::from) {
+        bytes += costs[byte] * usize::from(!(in_word & is_letter[byte]));
+        in_word = is_letter[byte];
+        open = open.saturating_add_signed(steps[byte]);
+        deepest = deepest.max(open);
+    }
+    if deepest > 10 * stack::MAX_DEPTH {
+        return Err(ParseError::TooDeep);
     }
     (bytes <= LIMIT)
         .then_some(bytes)

@@ -37,6 +37,7 @@ const ROWS: &[(C, &str)] = &[
     (C::Hex, "bytes.fromhex bytearray.fromhex binascii.{unhexlify,a2b_hex} base64.b16decode"),
     (C::Bytes, "codecs.decode bytes bytearray"),
     (C::Characters, "chr"),
+    (C::Ordinal, "ord"),
     (C::Unpack, "zlib.decompress gzip.decompress bz2.decompress lzma.decompress marshal.loads
         base64.{b32decode,b85decode,a85decode} cryptography.fernet.Fernet"),
     (C::JoinPath, "os.path.join pathlib.{Path,PurePath}"),

@@ -16,6 +16,21 @@ const CAPABILITIES: [(Act, &str, bool); 6] = [
     (Act::Tampers, "changes files that the machine trusts", true),
 ];
 
+/// No feature needs this, whoever calls it.
+pub(super) fn wipes(case: &Case<'_>) -> Vec<Signal> {
+    let signal = |fact: &Fact| {
+        let message = format!("deletes `{}`{}", fact.detail, case.when(fact.timing));
+        let evidence = vec![case.quote(&fact.site, "deletes it")];
+        case.signal(
+            Rule::NewCapability,
+            case.tempered(Effect::Review),
+            message,
+            evidence,
+        )
+    };
+    case.news.of(Act::Wipes).take(1).map(signal).collect()
+}
+
 pub(super) fn check(case: &Case<'_>) -> Vec<Signal> {
     let (mut deeds, mut evidence) = (Vec::new(), Vec::new());
     for (act, deed, has_own_rule) in CAPABILITIES {

@@ -7,7 +7,7 @@ mod chain;
 pub(super) mod destination;
 mod hook;
 pub(super) mod invisible;
-mod obfuscation;
+pub(super) mod obfuscation;
 mod unparsed;
 
 use bumpgate_core::{Effect, Evidence, Rule};
@@ -27,6 +27,7 @@ const RULES: &[fn(&Case<'_>) -> Vec<Signal>] = &[
     destination::check,
     binary::check,
     hook::check,
+    capability::wipes,
     capability::check,
     unparsed::check,
 ];

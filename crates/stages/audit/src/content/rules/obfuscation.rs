@@ -1,8 +1,29 @@
 use bumpgate_core::{Effect, Rule};
-use bumpgate_source::{Act, Fact, Timing};
+use bumpgate_source::{Act, Fact, Site, Timing};
 
 use super::Case;
-use crate::content::Signal;
+use crate::content::{Signal, reach};
+
+/// A line of minified code in a file that was readable and otherwise still is. A build step
+/// minifies all of a file or none of it.
+pub(in crate::content) fn packed_line(before: &[u8], after: &[u8]) -> Option<usize> {
+    const READABLE: usize = 400;
+    const PACKED: usize = 1000;
+    let mut old_lines = before.split(|&it| it == b'\n');
+    if before.is_empty() || old_lines.any(|line| line.len() > READABLE) {
+        return None;
+    }
+    let count = |text: &[u8], byte| memchr::memchr_iter(byte, text).count();
+    let is_packed = |line: &&[u8]| {
+        line.len() >= PACKED
+            && count(line, b' ') * 25 < line.len()
+            && count(line, b'(') * 50 > line.len()
+            && count(line, b';') * 200 > line.len()
+    };
+    let line = after.split(|&it| it == b'\n').find(is_packed)?;
+    let is_otherwise_kept = count(after, b'\n') >= count(before, b'\n').max(3);
+    is_otherwise_kept.then(|| line.as_ptr().addr() - after.as_ptr().addr())
+}
 
 pub(super) fn check(case: &Case<'_>) -> Vec<Signal> {
     let worst = |act| {
@@ -38,5 +59,29 @@ pub(super) fn check(case: &Case<'_>) -> Vec<Signal> {
             case.signal(Rule::EncodedPayload, Effect::Note, message, evidence)
                 .routine()
         });
-    [obfuscated, named, encoded].into_iter().flatten().collect()
+    let mut files = case
+        .difference
+        .changed
+        .iter()
+        .filter(|it| !reach::is_aside(&it.path));
+    let packed = files.find_map(|file| {
+        let site = Site {
+            file: file.path.clone(),
+            position: file.packed_line?.try_into().ok()?,
+        };
+        let message = format!(
+            "`{}` was readable and gains a line of packed code",
+            file.path
+        );
+        Some(case.signal(
+            Rule::Obfuscated,
+            Effect::Review,
+            message,
+            vec![case.quote(&site, "packed code")],
+        ))
+    });
+    [obfuscated.or(packed), named, encoded]
+        .into_iter()
+        .flatten()
+        .collect()
 }
