@@ -58,6 +58,8 @@ pub enum Act {
     LoadsBinary,
     /// The file is reached and cannot be read. Why.
     Unparsed,
+    /// The same, when it may well be valid code and only the limits of the parser stop it.
+    BeyondLimits,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -85,7 +85,11 @@ impl Analysis<'_> {
     pub(super) fn note_unparsed(&mut self, file: &RepoPath, error: &ParseError) {
         let unit = self.add_unit(file, Language::Shell, Arc::default(), None);
         let caller = std::mem::replace(&mut self.here, Place { unit, at: 0 });
-        self.note(Act::Unparsed, &format!("`{file}`: {error}"));
+        let detail = format!("`{file}`: {error}");
+        self.note(Act::Unparsed, &detail);
+        if matches!(error, ParseError::TooDeep | ParseError::TooLarge) {
+            self.note(Act::BeyondLimits, &detail);
+        }
         self.here = caller;
     }
 

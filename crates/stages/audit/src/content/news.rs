@@ -112,11 +112,13 @@ impl News {
                 fact.act,
                 Act::SendsSecret | Act::SendsCredential | Act::SendsKey
             );
-            (
-                fact.act,
-                &fact.detail,
-                fact.host.as_deref().filter(|_| is_send),
-            )
+            // A host that the old code named is known, whether or not it was traced to a request.
+            let act = if fact.act == Act::NamesHost {
+                Act::Contacts
+            } else {
+                fact.act
+            };
+            (act, &fact.detail, fact.host.as_deref().filter(|_| is_send))
         }
         let mut known = HashMap::new();
         // A file that could not be read before excuses nothing once it is edited.
@@ -146,6 +148,7 @@ fn can_matter(fact: &Fact) -> bool {
         Act::NamesHost => fact.timing > Timing::Unreached && destination::is_drop_box(&fact.detail),
         Act::SendsSecret | Act::RunsDownload | Act::RunsDecoded | Act::Obfuscated => true,
         Act::Unparsed => fact.timing == Timing::Install,
+        Act::BeyondLimits => fact.timing == Timing::Import,
         _ => fact.timing > Timing::Unreached,
     }
 }
@@ -159,8 +162,11 @@ fn prepared(
     let prepare = |&path: &&RepoPath| {
         let bytes = files.read(path).ok()??;
         let language = reach::language(path, &bytes)?;
-        let is_readable = reach::is_aside(path) || library.prepare(language, &bytes).is_ok();
-        is_readable.then(|| (path.clone(), language))
+        if !reach::is_aside(path) {
+            // The analysis meets the same error, and notes it.
+            let _ = library.prepare(language, &bytes);
+        }
+        Some((path.clone(), language))
     };
     paths.par_iter().filter_map(prepare).collect()
 }

@@ -8,9 +8,15 @@ use crate::content::{Signal, reach};
 
 pub(super) fn check(case: &Case<'_>) -> Vec<Signal> {
     let mut signals = Vec::new();
-    if let Some(fact) = case.news.of(Act::Unparsed).next() {
+    // A syntax error stops an import too. A file that only bumpgate cannot read runs unseen.
+    let by_hook = case.news.of(Act::Unparsed).map(|fact| (fact, "a hook"));
+    let by_import = case
+        .news
+        .of(Act::BeyondLimits)
+        .map(|fact| (fact, "an import"));
+    if let Some((fact, cause)) = by_hook.chain(by_import).next() {
         let message = format!(
-            "a hook reaches {}",
+            "{cause} reaches {}",
             fact.detail.replacen(": ", ", which cannot be read: ", 1)
         );
         let evidence = vec![case.quote(&fact.site, "not read")];

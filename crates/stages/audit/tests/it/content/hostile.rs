@@ -71,3 +71,13 @@ fn a_hook_that_reaches_an_unreadable_file_needs_review() {
         "pass"
     );
 }
+
+#[test]
+fn nesting_does_not_hide_an_imported_file() {
+    let code = format!("{}{}", "[".repeat(3_000), "]".repeat(3_000));
+    let new = MemoryFiles::new([("index.js", code)]);
+    assert_eq!(
+        outcome(&report(Ecosystem::Npm, None, &new)),
+        "review release/unparsed"
+    );
+}
