@@ -134,13 +134,16 @@ impl<'a> Judge<'a> {
                     parent = Some((was, is));
                 }
                 (Lookup::Found(was), _) if is_name => {
-                    return self.lost(file, used, taken, was, after, in_module);
+                    // What follows a name that only moved may be broken too.
+                    let Some(is) = self.lost(file, used, taken, was, after, in_module) else {
+                        return;
+                    };
+                    parent = Some((was, is));
                 }
                 (Lookup::Unknown(reason), Lookup::Missing | Lookup::Unknown(_))
                     if is_name && in_module =>
                 {
-                    let symbol = self.update.language.spell(&path.prefix(taken));
-                    let reason = format!("neither release lists `{symbol}`, and {reason}");
+                    let reason = format!("neither release lists the name used here, and {reason}");
                     return self.give_up(
                         here,
                         &reason,
@@ -166,7 +169,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// The old release had the name at step `taken`, and the new one does not.
+    /// The old release had the name at step `taken`, and the new one does not. Returns its heir.
     fn lost(
         &mut self,
         file: &RepoPath,
@@ -175,18 +178,35 @@ impl<'a> Judge<'a> {
         was: Found<'a>,
         after: Lookup<'a>,
         in_module: bool,
-    ) {
+    ) -> Option<Found<'a>> {
         let certainty = Certainty::sure_if(matches!(after, Lookup::Missing));
-        let Update { old, new, .. } = *self.update;
-        let home = (in_module && certainty == Certainty::Certain).then(|| {
-            let arrivals = self.arrivals.get_or_init(|| Arrivals::new(old, new));
-            arrivals.of(&used.path.prefix(taken), was).cloned()
-        });
-        let (change, is) = match home.flatten() {
+        let (
+            Update {
+                old, new, language, ..
+            },
+            path,
+        ) = (*self.update, used.path.prefix(taken));
+        let successor = || {
+            let to = language.successor(self.update, &path)?;
+            new.lookup(&to).found().map(|is| (to, is))
+        };
+        let arrival = || {
+            let arrivals = in_module.then(|| self.arrivals.get_or_init(|| Arrivals::new(old, new)));
+            arrivals?.of(&path, was).cloned()
+        };
+        let (heir, home) = match certainty {
+            Certainty::Certain => {
+                let heir = successor();
+                (heir.as_ref().map(|it| it.1), heir.or_else(arrival))
+            }
+            Certainty::Doubtful => (None, None),
+        };
+        let (change, is) = match home {
             Some((to, is)) => (Change::Moved { to }, Some(is)),
             None => (removal(after), None),
         };
         self.suspect(file, used, taken, Fault::new(change, certainty), was, is);
+        heir
     }
 
     /// What goes wrong with naming a symbol that both releases have.

@@ -10,7 +10,7 @@ use crate::spinner::Spinner;
 pub(crate) struct Args {
     #[command(flatten)]
     update: super::diff::Args,
-    /// Run only these stages (diff, advisories, audit, verify); the verdict is then never a pass
+    /// Run only these stages (diff, advisories, audit, impact, verify); the verdict is then never a pass
     #[arg(long, value_name = "STAGE,…", value_delimiter = ',')]
     only: Vec<Stage>,
     /// Run the update's code with no sandbox, which the report records

@@ -9,6 +9,7 @@ mod bad_input;
 mod blame;
 mod breaks;
 mod gate;
+mod impact;
 mod installs;
 mod layers;
 mod managers;

@@ -56,6 +56,11 @@ pub trait Language: Sync {
         None
     }
 
+    /// Where the new release has what it lost at `path`, if the language's own habits tell.
+    fn successor(&self, _update: &Update<'_>, _path: &Path) -> Option<Path> {
+        None
+    }
+
     /// A path as a programmer would write it.
     fn spell(&self, path: &Path) -> String {
         path.joined(".")

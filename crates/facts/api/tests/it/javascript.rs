@@ -303,3 +303,21 @@ fn bad_files_are_listed_and_files_that_never_import_it_are_not_parsed() {
     );
     assert_eq!(result.files_parsed, project.len() - 1);
 }
+
+#[test]
+fn a_default_export_that_gained_a_name_hides_no_later_break() {
+    let old = [
+        MODULE,
+        (
+            "index.js",
+            "export default class Cache { drop() {} keep() {} }",
+        ),
+    ];
+    let new = [MODULE, ("index.js", "export class Cache { keep() {} }")];
+    let code = "import C from 'p';\nconst c = new C();\nc.keep();\nc.drop();";
+    assert_eq!(
+        found(&old, &new, &[("a.js", code)]),
+        "broken a.js:1: `p.default` is gone from there; see `p.Cache`\n\
+         broken a.js:4: `p.drop` was removed\n"
+    );
+}

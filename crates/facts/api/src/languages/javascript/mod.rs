@@ -4,6 +4,7 @@
 //! `release` builds all four, and `project` decides which of them speak for a use.
 
 mod fit;
+mod main_export;
 mod project;
 mod release;
 mod syntax;
@@ -46,12 +47,17 @@ impl Language for JavaScript {
         (!package.starts_with(TYPES_SCOPE)).then(|| format!("{TYPES_SCOPE}{name}"))
     }
 
+    fn successor(&self, update: &Update<'_>, path: &Path) -> Option<Path> {
+        main_export::successor(update, path)
+    }
+
     fn spell(&self, path: &Path) -> String {
         let mut text = path.specifier().to_owned();
         let names: Vec<_> = path.members().collect();
         for (index, name) in names.iter().enumerate() {
             match *name {
-                "default" if index == 0 && names.len() > 1 => {}
+                "default" if index == 0 && names.len() > 1 && path.face().starts_with("import") => {
+                }
                 name if is_argument(name) => text.push_str("(…)"),
                 name => text.extend([".", name]),
             }

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
-use super::super::{Loader, is_argument};
+use super::super::{Loader, is_argument, main_export};
 use crate::{Certainty, Format, Kind, Lookup, Path, Role, Step, Surface, Symbol, Update, Use};
 
 /// One place where a file names part of the package.
@@ -38,8 +38,8 @@ enum Presence {
 }
 
 pub(super) struct Faces<'a> {
-    old: &'a Surface,
-    new: &'a Surface,
+    update: Update<'a>,
+
     /// Each name that the new release gives to anything.
     names: OnceLock<HashSet<&'a str>>,
 }
@@ -47,8 +47,7 @@ pub(super) struct Faces<'a> {
 impl<'a> Faces<'a> {
     pub(super) fn new(update: &Update<'a>) -> Self {
         Self {
-            old: update.old,
-            new: update.new,
+            update: *update,
             names: OnceLock::new(),
         }
     }
@@ -57,7 +56,7 @@ impl<'a> Faces<'a> {
     pub(super) fn knows(&self, path: &Path) -> bool {
         [path.clone(), typed(path)]
             .iter()
-            .any(|it| self.old.lookup(it).found().is_some())
+            .any(|it| self.update.old.lookup(it).found().is_some())
     }
 
     pub(super) fn uses(&self, mention: &Mention, setting: Setting) -> Vec<Use> {
@@ -74,7 +73,11 @@ impl<'a> Faces<'a> {
             types.role = Role::Import;
         }
         let is_option = code.path.members().any(is_argument);
-        if is_option && presence(self.new, &types.path.prefix(types.path.steps.len() - 1)) != Found
+        if is_option
+            && presence(
+                self.update.new,
+                &types.path.prefix(types.path.steps.len() - 1),
+            ) != Found
         {
             // The parameter is gone or overloaded, which is for the call to judge.
             return Vec::new();
@@ -83,10 +86,10 @@ impl<'a> Faces<'a> {
             _ if is_option || mention.type_only => Unknown,
             known => known,
         };
-        let (ran, runs) = (in_code(self.old), in_code(self.new));
+        let (ran, runs) = (in_code(self.update.old), in_code(self.update.new));
         let (compiled, compiles) = (
-            presence(self.old, &types.path),
-            presence(self.new, &types.path),
+            presence(self.update.old, &types.path),
+            presence(self.update.new, &types.path),
         );
         let is_still_named = || {
             code.path
@@ -94,14 +97,14 @@ impl<'a> Faces<'a> {
                 .next_back()
                 .is_some_and(|it| self.is_named(it))
         };
-        let module_is_gone = |path: &Path| presence(self.new, &path.prefix(0)) == Missing;
+        let module_is_gone = |path: &Path| presence(self.update.new, &path.prefix(0)) == Missing;
         let mut uses = Vec::new();
 
         let code_speaks = match (ran, runs) {
             _ if is_option || mention.type_only => false,
             (Found, Unknown) => compiles != Found && !is_still_named(),
             (Found, _) => true,
-            _ => compiled != Found,
+            _ => compiled != Found && !self.is_declared_beyond_code(&code.path),
         };
         if runs == Missing
             && compiles == Found
@@ -152,9 +155,16 @@ impl<'a> Faces<'a> {
         uses
     }
 
+    /// The first name that the old code does not show is one that its declarations do.
+    fn is_declared_beyond_code(&self, path: &Path) -> bool {
+        let mut prefixes = (0..=path.steps.len()).map(|it| path.prefix(it));
+        let unread = prefixes.find(|it| presence(self.update.old, it) != Presence::Found);
+        unread.is_some_and(|it| presence(self.update.old, &typed(&it)) == Presence::Found)
+    }
+
     /// Only a namespace can hide uses by escaping.
     fn is_followed(&self, used: &Use) -> bool {
-        let found = || self.old.lookup(&used.path).found();
+        let found = || self.update.old.lookup(&used.path).found();
         !matches!(used.role, Role::Escape(_))
             || found().is_some_and(|it| {
                 it.symbol.kind == Kind::Module
@@ -173,22 +183,26 @@ impl<'a> Faces<'a> {
             line: mention.origin,
             ..it.clone()
         };
-        let in_default = path.prefix(0).member("default").then(step.clone());
+
         let is_namespace = || {
-            self.new
+            self.update
+                .new
                 .lookup(&path.prefix(0))
                 .found()
                 .is_some_and(|it| it.symbol.kind == Kind::Module && it.symbol.open.is_none())
         };
         match step {
-            Step::Call(_) if is_namespace() && self.knows_new(&in_default.prefix(1)) => {
+            Step::Call(_)
+                if is_namespace() && self.knows_new(&path.prefix(0).member("default")) =>
+            {
                 *uses = uses.iter().map(at_import).collect();
             }
             Step::Call(_) if is_namespace() => {
                 uses.extend(uses.iter().map(at_import).collect::<Vec<_>>());
             }
             Step::Member(_)
-                if presence(self.new, path) == Presence::Missing && self.knows_new(&in_default) =>
+                if presence(self.update.new, path) == Presence::Missing
+                    && main_export::successor(&self.update, path).is_some() =>
             {
                 *uses = uses.iter().map(at_import).collect();
             }
@@ -200,7 +214,7 @@ impl<'a> Faces<'a> {
         let is_public = |it: crate::Found<'_>| it.named.visibility == crate::Visibility::Public;
         [path.clone(), typed(path)]
             .iter()
-            .any(|it| self.new.lookup(it).found().is_some_and(is_public))
+            .any(|it| self.update.new.lookup(it).found().is_some_and(is_public))
     }
 
     /// Declarations allow a default import of anything, so they cannot vouch for one.
@@ -215,12 +229,13 @@ impl<'a> Faces<'a> {
         };
         let parent = path.prefix(steps);
         !path.members().any(is_argument)
-            && presence(self.old, &parent) == Presence::Found
-            && presence(self.new, &parent) == Presence::Missing
+            && presence(self.update.old, &parent) == Presence::Found
+            && presence(self.update.new, &parent) == Presence::Missing
     }
 
     fn format(&self, module: &Path) -> Format {
-        self.new
+        self.update
+            .new
             .modules
             .get(&module.module)
             .map_or(Format::Any, |it| it.format)
@@ -230,7 +245,7 @@ impl<'a> Faces<'a> {
     fn is_named(&self, name: &str) -> bool {
         let names = self.names.get_or_init(|| {
             let mut names = HashSet::new();
-            let mut pending: Vec<&Symbol> = self.new.modules.values().collect();
+            let mut pending: Vec<&Symbol> = self.update.new.modules.values().collect();
             while let Some(symbol) = pending.pop() {
                 names.extend(symbol.members.keys().map(String::as_str));
                 pending.extend(symbol.members.values());

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod faces;
+mod visit;
 mod walker;
 
 use std::borrow::Cow;

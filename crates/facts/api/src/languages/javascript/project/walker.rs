@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use bumpgate_core::RepoPath;
 use bumpgate_lockfiles::syntax::Lines;
-use oxc_ast::ast::{self, BindingPattern, Expression, ImportDeclarationSpecifier as Specifier};
-use oxc_ast_visit::{Visit, walk};
+use oxc_ast::ast::{self, BindingPattern, Expression};
+use oxc_ast_visit::Visit;
 use oxc_semantic::SemanticBuilder;
 use oxc_span::{GetSpan, Span};
 
-use super::super::syntax::{TYPED, has_extension, nth_argument, required, string};
+use super::super::syntax::{TYPED, has_extension, string};
 use super::super::{Loader, REQUIRED, argument};
 use super::Project;
-use super::bindings::{Bindings, Reach, STAR, Value, annotated_type};
+use super::bindings::{Bindings, Reach, STAR, Value};
 use super::faces::Mention;
 use crate::{Certainty, Path, Relays, Role, Step, Use};
 
@@ -73,19 +73,19 @@ pub(super) fn walk<'a>(
     walker.found
 }
 
-struct Walker<'r> {
-    names: Bindings<'r>,
-    found: Walked,
+pub(super) struct Walker<'r> {
+    pub names: Bindings<'r>,
+    pub found: Walked,
     /// The expressions whose value goes somewhere that is understood.
-    followed: HashSet<Span>,
+    pub followed: HashSet<Span>,
     /// What the file tests for before it uses it.
-    probed: HashSet<Path>,
+    pub probed: HashSet<Path>,
     /// Inside a `try`, where a failed `require` may be expected.
-    guarded: bool,
+    pub guarded: bool,
 }
 
 impl<'r> Walker<'r> {
-    fn mention(&mut self, value: Option<Value<'r>>, at: Span, role: Role) {
+    pub(super) fn mention(&mut self, value: Option<Value<'r>>, at: Span, role: Role) {
         let Some(reach) = value.and_then(Value::reach) else {
             return;
         };
@@ -105,7 +105,7 @@ impl<'r> Walker<'r> {
         });
     }
 
-    fn escape_unless_followed(&mut self, value: Option<Value<'r>>, at: Span) {
+    pub(super) fn escape_unless_followed(&mut self, value: Option<Value<'r>>, at: Span) {
         if !self.followed.contains(&at) {
             self.mention(
                 value,
@@ -115,20 +115,20 @@ impl<'r> Walker<'r> {
         }
     }
 
-    fn follow(&mut self, expression: &Expression<'_>) -> Option<Value<'r>> {
+    pub(super) fn follow(&mut self, expression: &Expression<'_>) -> Option<Value<'r>> {
         let value = self.names.value(expression)?;
         self.followed
             .insert(expression.get_inner_expression().span());
         Some(value)
     }
 
-    fn member(&self, parent: &Value<'r>, name: &str, at: Span) -> Option<Value<'r>> {
+    pub(super) fn member(&self, parent: &Value<'r>, name: &str, at: Span) -> Option<Value<'r>> {
         parent
             .clone()
             .then(Step::Member(name.to_owned()), self.names.line(at))
     }
 
-    fn bind(&mut self, pattern: &BindingPattern<'_>, value: Value<'r>) {
+    pub(super) fn bind(&mut self, pattern: &BindingPattern<'_>, value: Value<'r>) {
         match pattern {
             BindingPattern::BindingIdentifier(name) => self.bind_name(name, Some(value)),
             BindingPattern::ObjectPattern(object) => {
@@ -147,14 +147,23 @@ impl<'r> Walker<'r> {
         }
     }
 
-    fn bind_name(&mut self, name: &ast::BindingIdentifier<'_>, value: Option<Value<'r>>) {
+    pub(super) fn bind_name(
+        &mut self,
+        name: &ast::BindingIdentifier<'_>,
+        value: Option<Value<'r>>,
+    ) {
         if let Some((id, value)) = name.symbol_id.get().zip(value) {
             self.bind_symbol(id, value, 0);
         }
     }
 
     /// A variable that is written more than `writes` times may hold something else.
-    fn bind_symbol(&mut self, id: oxc_semantic::SymbolId, mut value: Value<'r>, writes: usize) {
+    pub(super) fn bind_symbol(
+        &mut self,
+        id: oxc_semantic::SymbolId,
+        mut value: Value<'r>,
+        writes: usize,
+    ) {
         if let Value::Package(reach) = &mut value {
             let mut written = self
                 .names
@@ -166,7 +175,7 @@ impl<'r> Walker<'r> {
         self.names.variables.insert(id, value);
     }
 
-    fn export(&mut self, name: &str, value: Option<Value<'r>>) {
+    pub(super) fn export(&mut self, name: &str, value: Option<Value<'r>>) {
         match value {
             Some(Value::Package(reach)) if !reach.doubtful => {
                 drop(self.found.exports.insert(name.to_owned(), reach.path));
@@ -179,7 +188,7 @@ impl<'r> Walker<'r> {
     }
 
     /// Each key of an object that is written in a call is a use of that option.
-    fn options(&mut self, callee: Option<Value<'r>>, arguments: &[ast::Argument<'_>]) {
+    pub(super) fn options(&mut self, callee: Option<Value<'r>>, arguments: &[ast::Argument<'_>]) {
         let Some(callee) = callee else { return };
         for (position, passed) in arguments
             .iter()
@@ -194,7 +203,7 @@ impl<'r> Walker<'r> {
         }
     }
 
-    fn keys(&mut self, ty: Option<&Value<'r>>, object: &ast::ObjectExpression<'_>) {
+    pub(super) fn keys(&mut self, ty: Option<&Value<'r>>, object: &ast::ObjectExpression<'_>) {
         for property in object.properties.iter().filter_map(|it| it.as_property()) {
             if let Some((ty, name)) = ty.zip(property.key.static_name()) {
                 self.mention(
@@ -206,13 +215,13 @@ impl<'r> Walker<'r> {
         }
     }
 
-    fn probe(&mut self, tested: &Expression<'_>) {
+    pub(super) fn probe(&mut self, tested: &Expression<'_>) {
         let tested = self.follow(tested).and_then(Value::reach);
         self.probed.extend(tested.map(|it| it.path));
     }
 
     /// Notes a specifier that is computed from the package's name.
-    fn computed(&mut self, specifier: &Expression<'_>, loader: Loader) {
+    pub(super) fn computed(&mut self, specifier: &Expression<'_>, loader: Loader) {
         let mut first = specifier;
         while let Expression::BinaryExpression(it) = first {
             first = &it.left;
@@ -231,377 +240,5 @@ impl<'r> Walker<'r> {
                 Role::Escape("the path that it loads is computed".into()),
             );
         }
-    }
-}
-
-fn as_type(value: Option<Value<'_>>, type_only: bool) -> Option<Value<'_>> {
-    value.map(|value| match value {
-        Value::Package(reach) if type_only => Value::Package(Reach { type_only, ..reach }),
-        other => other,
-    })
-}
-
-impl<'a> Visit<'a> for Walker<'_> {
-    fn visit_import_declaration(&mut self, it: &ast::ImportDeclaration<'a>) {
-        let module = self.names.module(&it.source.value, Loader::Import, it.span);
-        let Some(module) = as_type(module, it.import_kind.is_type()) else {
-            return;
-        };
-        self.mention(Some(module.clone()), it.source.span, Role::Import);
-        for specifier in it.specifiers.iter().flatten() {
-            let value = match specifier {
-                Specifier::ImportSpecifier(it) => as_type(
-                    self.member(&module, &it.imported.name(), it.span),
-                    it.import_kind.is_type(),
-                ),
-                Specifier::ImportDefaultSpecifier(it) => self.member(&module, "default", it.span),
-                Specifier::ImportNamespaceSpecifier(_) => Some(module.clone()),
-            };
-            let is_spelled = matches!(module, Value::Package(_));
-            if is_spelled && !matches!(specifier, Specifier::ImportNamespaceSpecifier(_)) {
-                self.mention(value.clone(), specifier.span(), Role::Import);
-            }
-            self.bind_name(specifier.local(), value);
-        }
-    }
-
-    fn visit_ts_import_equals_declaration(&mut self, it: &ast::TSImportEqualsDeclaration<'a>) {
-        if let ast::TSModuleReference::ExternalModuleReference(source) = &it.module_reference {
-            let module = self
-                .names
-                .module(&source.expression.value, Loader::Require, it.span);
-            let module = as_type(module, it.import_kind.is_type());
-            self.mention(module.clone(), it.span, Role::Require);
-            self.bind_name(&it.id, module);
-        }
-    }
-
-    fn visit_export_from_declaration(&mut self, it: &ast::ExportFromDeclaration<'a>) {
-        let module = self.names.module(&it.source.value, Loader::Import, it.span);
-        let Some(module) = as_type(module, it.export_kind.is_type()) else {
-            return;
-        };
-        self.mention(Some(module.clone()), it.source.span, Role::Import);
-        for specifier in &it.specifiers {
-            let value = self.member(&module, &specifier.local.name(), specifier.span);
-            let value = as_type(value, specifier.export_kind.is_type());
-            self.mention(value.clone(), specifier.span, Role::Import);
-            self.export(&specifier.exported.name(), value);
-        }
-    }
-
-    fn visit_export_all_declaration(&mut self, it: &ast::ExportAllDeclaration<'a>) {
-        let module = self.names.module(&it.source.value, Loader::Import, it.span);
-        let module = as_type(module, it.export_kind.is_type());
-        self.mention(module.clone(), it.source.span, Role::Import);
-        self.export(
-            it.exported.as_ref().map_or(STAR, |it| it.name().as_str()),
-            module,
-        );
-    }
-
-    fn visit_export_specifier(&mut self, it: &ast::ExportSpecifier<'a>) {
-        if let ast::ModuleExportName::IdentifierReference(local) = &it.local {
-            self.export(&it.exported.name(), self.names.variable(local));
-        }
-    }
-
-    fn visit_export_declaration(&mut self, it: &ast::ExportDeclaration<'a>) {
-        walk::walk_export_declaration(self, it);
-        let ast::Declaration::VariableDeclaration(variables) = &it.declaration else {
-            return;
-        };
-        for name in variables
-            .declarations
-            .iter()
-            .flat_map(|it| it.id.get_binding_identifiers())
-        {
-            let value = name
-                .symbol_id
-                .get()
-                .and_then(|id| self.names.variables.get(&id));
-            self.export(&name.name, value.cloned());
-        }
-    }
-
-    fn visit_export_default_declaration(&mut self, it: &ast::ExportDefaultDeclaration<'a>) {
-        let value = it
-            .declaration
-            .as_expression()
-            .and_then(|it| self.follow(it));
-        self.export("default", value);
-        walk::walk_export_default_declaration(self, it);
-    }
-
-    fn visit_variable_declarator(&mut self, it: &ast::VariableDeclarator<'a>) {
-        let annotation = it.type_annotation.as_deref();
-        let value = match (annotation, &it.init) {
-            (None, Some(init)) => self.follow(init),
-            _ => self.names.instance(annotation),
-        };
-        if let Some(Expression::ObjectExpression(object)) = &it.init {
-            self.keys(value.as_ref(), object);
-        }
-        if let Some(value) = value {
-            self.bind(&it.id, value);
-        } else if let Some(id) = it
-            .id
-            .get_binding_identifier()
-            .and_then(|it| it.symbol_id.get())
-        {
-            let constant = it
-                .init
-                .as_ref()
-                .filter(|_| annotation.is_none() && !self.names.scoping.symbol_is_mutated(id));
-            let ty = annotated_type(annotation).or_else(|| self.names.plain_type(constant?));
-            self.names.plain.extend(ty.map(|ty| (id, ty)));
-        }
-        walk::walk_variable_declarator(self, it);
-    }
-
-    fn visit_formal_parameter(&mut self, it: &ast::FormalParameter<'a>) {
-        let name = it.pattern.get_binding_identifier();
-        if let Some(value) = self.names.instance(it.type_annotation.as_deref()) {
-            if let Some(name) = name.filter(|_| it.has_modifier()) {
-                self.names
-                    .fields
-                    .insert((self.names.class.0, name.name.to_string()), value.clone());
-            }
-            self.bind(&it.pattern, value);
-        }
-        let ty = annotated_type(it.type_annotation.as_deref());
-        self.names
-            .plain
-            .extend(name.and_then(|it| it.symbol_id.get()).zip(ty));
-        walk::walk_formal_parameter(self, it);
-    }
-
-    fn visit_property_definition(&mut self, it: &ast::PropertyDefinition<'a>) {
-        let value = self.names.instance(it.type_annotation.as_deref());
-        let value = value.or_else(|| self.follow(it.value.as_ref()?));
-        let field = it
-            .key
-            .name()
-            .map(|name| (self.names.class.0, name.into_owned()));
-        self.names.fields.extend(field.zip(value));
-        walk::walk_property_definition(self, it);
-    }
-
-    fn visit_assignment_expression(&mut self, it: &ast::AssignmentExpression<'a>) {
-        if let Some(member) = it.left.as_member_expression() {
-            let is_module_exports =
-                |it: &Expression| it.is_specific_member_access("module", "exports");
-            if member.is_specific_member_access("module", "exports") {
-                let value = self.follow(&it.right);
-                self.export(REQUIRED, value);
-                if let Expression::ObjectExpression(object) = &it.right {
-                    for property in object.properties.iter().filter_map(|it| it.as_property()) {
-                        let value = self.follow(&property.value);
-                        self.export(&property.key.static_name().unwrap_or_default(), value);
-                    }
-                }
-            } else if member.object().is_specific_id("exports")
-                || is_module_exports(member.object())
-            {
-                let value = self.follow(&it.right);
-                self.export(member.static_property_name().unwrap_or_default(), value);
-            } else if let Some(field) = self.names.field(member) {
-                let value = self.follow(&it.right);
-                self.names.fields.extend(value.map(|it| (field, it)));
-            }
-            // Writing a member does not need it to exist, and the project may read it back.
-            self.probed.extend(
-                self.names
-                    .member(member)
-                    .and_then(Value::reach)
-                    .filter(|_| self.names.field(member).is_none())
-                    .map(|it| it.path),
-            );
-            self.follow(member.object());
-            self.visit_expression(member.object());
-        } else if let ast::AssignmentTarget::AssignmentTargetIdentifier(name) = &it.left
-            && let Some((id, value)) = self.names.symbol(name).zip(self.follow(&it.right))
-        {
-            self.bind_symbol(id, value, 1);
-        }
-        self.visit_expression(&it.right);
-    }
-
-    fn visit_class(&mut self, it: &ast::Class<'a>) {
-        let base = it
-            .heritage
-            .as_ref()
-            .and_then(|it| self.follow(&it.expression));
-        let keys = it
-            .body
-            .body
-            .iter()
-            .filter_map(|it| it.property_key()?.static_name());
-        let mut defined: Vec<_> = keys.map(Into::into).collect();
-        let parameters = it.body.body.iter().filter_map(|it| match it {
-            ast::ClassElement::MethodDefinition(it) if it.kind.is_constructor() => {
-                Some(&it.value.params.items)
-            }
-            _ => None,
-        });
-        defined.extend(
-            parameters
-                .flatten()
-                .filter_map(|it| Some(it.pattern.get_identifier_name()?.to_string())),
-        );
-        if !it.r#abstract && self.names.typed {
-            // What a base class gives to an interface is not known here.
-            let interfaces = it.implements.iter().filter(|_| it.heritage.is_none());
-            let interfaces: Vec<_> = interfaces
-                .map(|it| as_type(self.names.type_name(&it.expression), true))
-                .collect();
-            for parent in interfaces.into_iter().chain([as_type(base.clone(), true)]) {
-                self.mention(parent, it.span, Role::Implement(defined.clone()));
-            }
-        }
-        let outer = std::mem::replace(&mut self.names.class, (it.span, base));
-        walk::walk_class(self, it);
-        self.names.class = outer;
-    }
-
-    fn visit_try_statement(&mut self, it: &ast::TryStatement<'a>) {
-        let outer = std::mem::replace(&mut self.guarded, true);
-        walk::walk_try_statement(self, it);
-        self.guarded = outer;
-    }
-
-    fn visit_if_statement(&mut self, it: &ast::IfStatement<'a>) {
-        self.probe(&it.test);
-        walk::walk_if_statement(self, it);
-    }
-
-    fn visit_conditional_expression(&mut self, it: &ast::ConditionalExpression<'a>) {
-        self.probe(&it.test);
-        walk::walk_conditional_expression(self, it);
-    }
-
-    fn visit_logical_expression(&mut self, it: &ast::LogicalExpression<'a>) {
-        self.probe(&it.left);
-        walk::walk_logical_expression(self, it);
-    }
-
-    fn visit_unary_expression(&mut self, it: &ast::UnaryExpression<'a>) {
-        self.probe(&it.argument);
-        walk::walk_unary_expression(self, it);
-    }
-
-    fn visit_expression_statement(&mut self, it: &ast::ExpressionStatement<'a>) {
-        self.follow(&it.expression);
-        walk::walk_expression_statement(self, it);
-    }
-
-    fn visit_identifier_reference(&mut self, it: &ast::IdentifierReference<'a>) {
-        let Some(reach) = self.names.variable(it).and_then(Value::reach) else {
-            return;
-        };
-        if matches!(reach.path.steps.last(), Some(Step::Member(name)) if name == it.name.as_str()) {
-            self.mention(Some(Value::Package(reach.clone())), it.span, Role::Mention);
-        }
-        self.escape_unless_followed(Some(Value::Package(reach)), it.span);
-    }
-
-    fn visit_member_expression(&mut self, it: &ast::MemberExpression<'a>) {
-        if it.optional() {
-            self.probe(it.object());
-        }
-        let parent = self.follow(it.object());
-        match it.static_property_info() {
-            Some((span, _)) if parent.is_some() => {
-                self.mention(self.names.member(it), span, Role::Mention);
-            }
-            Some(_) => {}
-            None => self.mention(
-                parent,
-                it.span(),
-                Role::Escape("the name that it reads is computed".into()),
-            ),
-        }
-        walk::walk_member_expression(self, it);
-    }
-
-    fn visit_call_expression(&mut self, it: &ast::CallExpression<'a>) {
-        if it.optional {
-            self.probe(&it.callee);
-        }
-        if let Some(specifier) = required(it) {
-            self.mention(self.names.call(it), it.span, Role::Require);
-            self.escape_unless_followed(self.names.call(it), it.span);
-            self.computed(specifier, Loader::Require);
-        } else if let Some(callee) = self.follow(&it.callee) {
-            let name = it
-                .callee
-                .as_member_expression()
-                .and_then(ast::MemberExpression::static_property_info);
-            self.mention(
-                self.names.call(it),
-                name.map_or(it.span, |(span, _)| span),
-                Role::Mention,
-            );
-            self.options(Some(callee), &it.arguments);
-        } else if self.names.call(it).is_some() {
-            nth_argument(it, 0).map(|it| self.follow(it));
-        } else if let Some(ast::MemberExpression::StaticMemberExpression(then)) =
-            it.callee.as_member_expression()
-            && let Expression::ImportExpression(import) = &then.object
-            && let Some(Expression::ArrowFunctionExpression(callback)) = nth_argument(it, 0)
-            && let Some(parameter) = callback
-                .params
-                .items
-                .first()
-                .filter(|_| then.property.name == "then")
-            && let Some(module) = string(&import.source)
-                .and_then(|it| self.names.module(it, Loader::Import, import.span))
-        {
-            self.bind(&parameter.pattern, module);
-        }
-        walk::walk_call_expression(self, it);
-    }
-
-    fn visit_new_expression(&mut self, it: &ast::NewExpression<'a>) {
-        let callee = self.follow(&it.callee);
-        let made = callee
-            .clone()
-            .and_then(|callee| self.names.called(callee, &it.arguments, it.span));
-        self.mention(made, it.span, Role::Mention);
-        self.options(callee, &it.arguments);
-        walk::walk_new_expression(self, it);
-    }
-
-    fn visit_import_expression(&mut self, it: &ast::ImportExpression<'a>) {
-        let module =
-            string(&it.source).and_then(|name| self.names.module(name, Loader::Import, it.span));
-        self.mention(module, it.span, Role::Mention);
-        self.computed(&it.source, Loader::Import);
-        walk::walk_import_expression(self, it);
-    }
-
-    fn visit_ts_type_name(&mut self, it: &ast::TSTypeName<'a>) {
-        let value = as_type(self.names.type_name(it), true);
-        let is_spelled = match (it, value.clone().and_then(Value::reach)) {
-            (ast::TSTypeName::IdentifierReference(name), Some(reach)) => {
-                reach.path.members().next_back() == Some(name.name.as_str())
-            }
-            _ => true,
-        };
-        self.mention(value.filter(|_| is_spelled), it.span(), Role::Mention);
-    }
-
-    fn visit_jsx_member_expression(&mut self, it: &ast::JSXMemberExpression<'a>) {
-        if let ast::JSXMemberExpressionObject::IdentifierReference(object) = &it.object
-            && let Some(parent) = self.names.variable(object)
-        {
-            self.followed.insert(object.span);
-            self.mention(
-                self.member(&parent, &it.property.name, it.span),
-                it.span,
-                Role::Mention,
-            );
-        }
-        walk::walk_jsx_member_expression(self, it);
     }
 }
