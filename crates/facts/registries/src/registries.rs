@@ -90,7 +90,7 @@ impl<'a> Registries<'a> {
         });
         // What has always been for another platform stays unread. What claims so only now does not.
         let is_foreign =
-            |it: &Option<Listing>| it.as_ref().is_some_and(Listing::is_for_other_platform);
+            |it: &Option<Listing>| it.as_ref().is_some_and(|it| it.release.is_for_other_platform());
         let was_foreign = old_listing
             .as_ref()
             .is_some_and(|it| it.as_ref().is_ok_and(is_foreign));
@@ -156,6 +156,15 @@ impl<'a> Registries<'a> {
         Err(failure)
     }
 
+    /// Whether every release that the registry has is for another platform. A mirror that keeps
+    /// only what it is asked for lacks many of those.
+    pub fn is_only_for_other_platforms(&self, package: &Package) -> bool {
+        let history = |url: &Url| self.protocol.history(&self.index(url), package.id.name.as_str(), &[]).ok();
+        let indexes = self.indexes_of(package).ok().filter(|_| self.ecosystem == Ecosystem::Npm);
+        let releases = indexes.iter().flatten().find_map(history).unwrap_or_default().releases;
+        !releases.is_empty() && releases.iter().all(Release::is_for_other_platform)
+    }
+
     /// The accounts that may publish a package, where the registry tells.
     pub fn owners(&self, package: &Package, listing: &Listing) -> Option<BTreeSet<String>> {
         let asked = || {
@@ -200,11 +209,5 @@ impl<'a> Registries<'a> {
             protocol: &*self.protocol,
             url,
         }
-    }
-}
-
-impl Listing {
-    fn is_for_other_platform(&self) -> bool {
-        matches!(&self.release.artifacts[..], [only] if only.role == crate::Role::OtherPlatform && only.format == Some(crate::Format::Tarball))
     }
 }

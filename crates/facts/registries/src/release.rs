@@ -88,6 +88,11 @@ impl Release {
         }
     }
 
+    /// An npm package that is nothing but one platform's build.
+    pub(crate) fn is_for_other_platform(&self) -> bool {
+        matches!(&self.artifacts[..], [only] if only.role == Role::OtherPlatform && only.format == Some(Format::Tarball))
+    }
+
     pub fn is_prerelease(&self) -> bool {
         let version = self.version.split('+').next().unwrap_or_default();
         let version = version

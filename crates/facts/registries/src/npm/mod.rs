@@ -43,6 +43,7 @@ struct Version {
     user: Value,
     os: Value,
     cpu: Value,
+libc: Value,
     scripts: Value,
     gypfile: Value,
 }
@@ -157,7 +158,8 @@ impl Version {
         let has_hook = ["preinstall", "install", "postinstall"]
             .iter()
             .any(|it| !self.scripts[it].is_null());
-        if has_hook || self.gypfile == true || (admits(&self.os, &os) && admits(&self.cpu, &cpu)) {
+        let runs_here = admits(&self.os, &os) && admits(&self.cpu, &cpu) && (admits(&self.libc, "glibc") || has_musl());
+        if has_hook || self.gypfile == true || runs_here {
             Role::Portable
         } else {
             Role::OtherPlatform
@@ -165,7 +167,11 @@ impl Version {
     }
 }
 
-/// A list of `os` or `cpu`, where `!name` excludes one and admits the rest.
+fn has_musl() -> bool {
+    std::path::Path::new(&format!("/lib/ld-musl-{}.so.1", std::env::consts::ARCH)).exists()
+}
+
+/// A list of `os`, `cpu` or `libc`, where `!name` excludes one and admits the rest.
 fn admits(list: &Value, ours: &str) -> bool {
     let names = list
         .as_array()

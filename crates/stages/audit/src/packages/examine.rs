@@ -54,6 +54,7 @@ pub(crate) enum Depth {
     Unresolved,
     MetadataOnly,
     OtherPlatform,
+OtherPlatformUnserved,
     /// The release that it replaces is no longer served as the base locked it.
     PredecessorGone,
     Alone,
@@ -92,7 +93,10 @@ pub(super) fn all(jobs: &[&Job<'_>], progress: &dyn Progress) -> Vec<Examined> {
             }
             // The diff stage holds such an update, and a manifest does not say what is the project's own.
             Err(Error::NotFound(_)) if job.lockfiles.is_some_and(super::is_unlocked) => {
-                examined.depth = Depth::Unresolved
+                examined.depth = Depth::Unresolved;
+            }
+            Err(Error::NotFound(_)) if job.registries.is_only_for_other_platforms(job.update.new) => {
+                examined.depth = Depth::OtherPlatformUnserved;
             }
             Err(error) => examined.failure = Some(error),
         }

@@ -4,4 +4,5 @@
 )]
 
 mod content;
+mod packages;
 mod pins;
