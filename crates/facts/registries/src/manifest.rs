@@ -5,6 +5,8 @@ use bumpgate_lockfiles::manifests::Pep508;
 use bumpgate_lockfiles::syntax::{Node, json, toml, xml};
 use bumpgate_lockfiles::{Lockfile, range, read_text};
 
+use crate::update::is_toolchain;
+
 /// The publisher wrote all of this, so it is a claim.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Manifest {
@@ -219,7 +221,7 @@ fn go(files: &dyn Files) -> Manifest {
     let required = required
         .iter()
         .flat_map(|it| &it.packages)
-        .filter(|it| it.direct);
+        .filter(|it| it.direct && !is_toolchain(it));
     let licence = |name| read_text(files, &root.child(name)).ok().flatten();
     Manifest {
         licence: ["LICENSE", "LICENSE.txt", "LICENSE.md", "LICENCE", "COPYING"]

@@ -89,8 +89,10 @@ impl<'a> Registries<'a> {
             beside.map_or_else(|| self.list(old, None), |it| Ok(Some(it)))
         });
         // What has always been for another platform stays unread. What claims so only now does not.
-        let is_foreign =
-            |it: &Option<Listing>| it.as_ref().is_some_and(|it| it.release.is_for_other_platform());
+        let is_foreign = |it: &Option<Listing>| {
+            it.as_ref()
+                .is_some_and(|it| it.release.is_for_other_platform())
+        };
         let was_foreign = old_listing
             .as_ref()
             .is_some_and(|it| it.as_ref().is_ok_and(is_foreign));
@@ -159,9 +161,21 @@ impl<'a> Registries<'a> {
     /// Whether every release that the registry has is for another platform. A mirror that keeps
     /// only what it is asked for lacks many of those.
     pub fn is_only_for_other_platforms(&self, package: &Package) -> bool {
-        let history = |url: &Url| self.protocol.history(&self.index(url), package.id.name.as_str(), &[]).ok();
-        let indexes = self.indexes_of(package).ok().filter(|_| self.ecosystem == Ecosystem::Npm);
-        let releases = indexes.iter().flatten().find_map(history).unwrap_or_default().releases;
+        let history = |url: &Url| {
+            self.protocol
+                .history(&self.index(url), package.id.name.as_str(), &[])
+                .ok()
+        };
+        let indexes = self
+            .indexes_of(package)
+            .ok()
+            .filter(|_| self.ecosystem == Ecosystem::Npm);
+        let releases = indexes
+            .iter()
+            .flatten()
+            .find_map(history)
+            .unwrap_or_default()
+            .releases;
         !releases.is_empty() && releases.iter().all(Release::is_for_other_platform)
     }
 

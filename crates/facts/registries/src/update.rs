@@ -1,6 +1,6 @@
 use std::collections::{BTreeSet, HashMap};
 
-use bumpgate_core::{Change, Movement, PackageId, RepoPath};
+use bumpgate_core::{Change, Ecosystem, Movement, PackageId, RepoPath};
 use bumpgate_lockfiles::{Diff, Format, Lockfile, LockfileDiff, Package, Pin, Source, range};
 
 /// A package that enters a lockfile, and the one whose place it takes.
@@ -25,7 +25,8 @@ pub fn updates(diff: &LockfileDiff) -> Vec<(usize, Update<'_>)> {
         let is_same = |old: &&Package| {
             (&old.pin, &old.source, &old.hashes) == (&new.pin, &new.source, &new.hashes)
         };
-        if earlier.iter().any(is_same)
+        if is_toolchain(new)
+            || earlier.iter().any(is_same)
             || !seen.insert((&new.id, &new.pin, &new.source, &new.hashes))
         {
             continue;
@@ -97,3 +98,8 @@ static UNLOCKED: Format = Format {
     may_own: |_, _| false,
     read: |_, path, _| Ok(Lockfile::new(&UNLOCKED, path)),
 };
+
+/// A `go.mod` lists its standard library for the sake of advisories, and no registry has that.
+pub(crate) fn is_toolchain(package: &Package) -> bool {
+    package.id.ecosystem == Ecosystem::Golang && package.id.name.as_str() == "stdlib"
+}

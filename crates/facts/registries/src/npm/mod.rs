@@ -43,7 +43,7 @@ struct Version {
     user: Value,
     os: Value,
     cpu: Value,
-libc: Value,
+    libc: Value,
     scripts: Value,
     gypfile: Value,
 }
@@ -158,7 +158,9 @@ impl Version {
         let has_hook = ["preinstall", "install", "postinstall"]
             .iter()
             .any(|it| !self.scripts[it].is_null());
-        let runs_here = admits(&self.os, &os) && admits(&self.cpu, &cpu) && (admits(&self.libc, "glibc") || has_musl());
+        let runs_here = admits(&self.os, &os)
+            && admits(&self.cpu, &cpu)
+            && (admits(&self.libc, "glibc") || has_musl());
         if has_hook || self.gypfile == true || runs_here {
             Role::Portable
         } else {

@@ -23,8 +23,17 @@ fn header(kind: EntryType, name: &str, link: &str, size: u64) -> tar::Header {
 fn tar(entries: &[(EntryType, &str, &str)]) -> Vec<u8> {
     let mut archive = tar::Builder::new(Vec::new());
     for &(kind, name, text) in entries {
-        let (link, content) = if kind == Regular { ("", text) } else { (text, "") };
-        archive.append(&header(kind, name, link, content.len() as u64), content.as_bytes()).unwrap();
+        let (link, content) = if kind == Regular {
+            ("", text)
+        } else {
+            (text, "")
+        };
+        archive
+            .append(
+                &header(kind, name, link, content.len() as u64),
+                content.as_bytes(),
+            )
+            .unwrap();
     }
     archive.into_inner().unwrap()
 }
@@ -39,7 +48,10 @@ fn zip(entries: &[(&str, &str)]) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut archive = rawzip::ZipArchiveWriter::new(&mut bytes);
     for (name, text) in entries {
-        let (mut entry, config) = archive.new_file(rawzip::path::EntryPath::verbatim(name.as_bytes())).start().unwrap();
+        let (mut entry, config) = archive
+            .new_file(rawzip::path::EntryPath::verbatim(name.as_bytes()))
+            .start()
+            .unwrap();
         let mut writer = config.wrap(&mut entry);
         writer.write_all(text.as_bytes()).unwrap();
         let descriptor = writer.finish().unwrap().1;
@@ -74,28 +86,48 @@ fn each_odd_tar_entry_is_a_defect() {
         ((Regular, "other/a", "2"), Flaw::Duplicate),
         ((Regular, "package/a", "1"), Flaw::IdenticalDuplicate),
     ] {
-        let archive = unpack(&gzip(&*tar(&[(Regular, "package/a", "1"), entry])), Format::Tarball);
+        let archive = unpack(
+            &gzip(&*tar(&[(Regular, "package/a", "1"), entry])),
+            Format::Tarball,
+        );
         assert_eq!(flaws(&archive), [flaw], "{entry:?}");
     }
 }
 
 #[test]
 fn a_link_reads_as_what_it_points_to() {
-    let entries = [(Symlink, "p/setup.py", "alias"), (Link, "p/alias", "p/docs/a"), (Symlink, "p/lib", "docs"), (Symlink, "p/docs/up", ".."), (Regular, "p/docs/a", "code")];
+    let entries = [
+        (Symlink, "p/setup.py", "alias"),
+        (Link, "p/alias", "p/docs/a"),
+        (Symlink, "p/lib", "docs"),
+        (Symlink, "p/docs/up", ".."),
+        (Regular, "p/docs/a", "code"),
+    ];
     let archive = unpack(&tar(&entries), Format::Tarball);
     assert_eq!(flaws(&archive), [Flaw::Link; 4]);
-    assert_eq!([archive.get("setup.py"), archive.get("lib/a")], [Some(&b"code"[..]); 2]);
+    assert_eq!(
+        [archive.get("setup.py"), archive.get("lib/a")],
+        [Some(&b"code"[..]); 2]
+    );
 }
 
 #[test]
 fn nothing_hides_behind_the_end_of_a_tar_or_of_a_gzip_member() {
     let [first, second] = ["p/a", "p/b"].map(|it| gzip(&*tar(&[(Regular, it, "")])));
-    assert_eq!(unpack(&[first, second].concat(), Format::Tarball).paths().len(), 2);
+    assert_eq!(
+        unpack(&[first, second].concat(), Format::Tarball)
+            .paths()
+            .len(),
+        2
+    );
 }
 
 #[test]
 fn a_zip_shows_its_repeated_and_escaping_names() {
-    let archive = unpack(&zip(&[("a.py", "1"), ("a.py", "2"), ("../b.pth", "")]), Format::FlatZip);
+    let archive = unpack(
+        &zip(&[("a.py", "1"), ("a.py", "2"), ("../b.pth", "")]),
+        Format::FlatZip,
+    );
     assert_eq!(flaws(&archive), [Flaw::Duplicate, Flaw::EscapingPath]);
     assert_eq!(archive.get("a.py"), Some(&b"2"[..]));
 }
@@ -114,7 +146,10 @@ fn a_bomb_is_stopped_in_a_file_or_in_a_header() {
 fn a_large_binary_is_abridged_and_still_shows_a_change() {
     let held = |last: &str| {
         let content = format!("\x7fELF{}{last}", "\0".repeat(17 << 20));
-        unpack(&tar(&[(Regular, "p/bin", &content)]), Format::Tarball).get("bin").unwrap().to_vec()
+        unpack(&tar(&[(Regular, "p/bin", &content)]), Format::Tarball)
+            .get("bin")
+            .unwrap()
+            .to_vec()
     };
     assert!(held("a").len() < 1 << 20);
     assert_ne!(held("a"), held("b"));
@@ -123,8 +158,14 @@ fn a_large_binary_is_abridged_and_still_shows_a_change() {
 #[test]
 fn a_cut_archive_is_not_whole() {
     let tarball = gzip(&*tar(&[(Regular, "p/a", "text")]));
-    assert_eq!(flaws(&unpack(&tarball[..tarball.len() / 2], Format::Tarball)), [Flaw::Damaged]);
-    assert_eq!(flaws(&unpack(&zip(&[("a", "text")])[..40], Format::FlatZip)), [Flaw::Damaged]);
+    assert_eq!(
+        flaws(&unpack(&tarball[..tarball.len() / 2], Format::Tarball)),
+        [Flaw::Damaged]
+    );
+    assert_eq!(
+        flaws(&unpack(&zip(&[("a", "text")])[..40], Format::FlatZip)),
+        [Flaw::Damaged]
+    );
 }
 
 proptest! {

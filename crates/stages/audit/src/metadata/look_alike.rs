@@ -83,7 +83,8 @@ fn resembles(ecosystem: Ecosystem, name: &str, known: &str) -> bool {
     let Some(((owner, rest), (known_owner, known_rest))) =
         namespace(ecosystem, name).zip(namespace(ecosystem, known))
     else {
-        return is_near(name, known);
+        // Moving `a-b` to `@a/b` is how projects take a scope.
+        return !name.starts_with('@') && is_near(name, known);
     };
     if owner == known_owner || rest.split('/').next() != known_rest.split('/').next() {
         return false;

@@ -54,7 +54,7 @@ pub(crate) enum Depth {
     Unresolved,
     MetadataOnly,
     OtherPlatform,
-OtherPlatformUnserved,
+    OtherPlatformUnserved,
     /// The release that it replaces is no longer served as the base locked it.
     PredecessorGone,
     Alone,
@@ -95,7 +95,9 @@ pub(super) fn all(jobs: &[&Job<'_>], progress: &dyn Progress) -> Vec<Examined> {
             Err(Error::NotFound(_)) if job.lockfiles.is_some_and(super::is_unlocked) => {
                 examined.depth = Depth::Unresolved;
             }
-            Err(Error::NotFound(_)) if job.registries.is_only_for_other_platforms(job.update.new) => {
+            Err(Error::NotFound(_))
+                if job.registries.is_only_for_other_platforms(job.update.new) =>
+            {
                 examined.depth = Depth::OtherPlatformUnserved;
             }
             Err(error) => examined.failure = Some(error),

@@ -79,8 +79,11 @@ fn unread(outcomes: &Outcomes<'_>) -> Option<Status> {
             "locked nowhere, and not found in the registry",
         ),
         (Depth::OtherPlatform, "built for other platforms"),
-        (Depth::OtherPlatformUnserved, "for other platforms, and not in the registry"),
-(Depth::MetadataOnly, "in a language that is not analysed"),
+        (
+            Depth::OtherPlatformUnserved,
+            "for other platforms, and not in the registry",
+        ),
+        (Depth::MetadataOnly, "in a language that is not analysed"),
         (Depth::Local, "the project's own, or at a path outside it"),
     ];
     let part = |(depth, why)| Some(format!("{} ({why})", names(&at_depth(outcomes, &[depth])?)));

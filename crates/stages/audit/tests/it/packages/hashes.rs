@@ -12,11 +12,18 @@ const ARCHIVE: &str = "/npm/widget/-/widget-1.0.1.tgz";
 fn a_version_with_a_new_hash_is_blocked_once() {
     let world = World::new();
     let (base, _) = world.widget();
-    let head = edited(base.clone(), &world.integrity("widget@1.0.0"), &world.integrity("widget@1.0.1"));
+    let head = edited(
+        base.clone(),
+        &world.integrity("widget@1.0.0"),
+        &world.integrity("widget@1.0.1"),
+    );
     let outcome = world.audit(&base, &head);
     outcome.finds(Block, Rule::HashChanged, "widget 1.0.0 keeps its version");
     assert_eq!(outcome.0.findings.len(), 1);
-    assert_eq!(outcome.0.findings[0].locations[0].file.as_str(), "package-lock.json");
+    assert_eq!(
+        outcome.0.findings[0].locations[0].file.as_str(),
+        "package-lock.json"
+    );
 }
 
 #[test]
@@ -24,10 +31,20 @@ fn a_stronger_hash_passes_only_if_it_is_of_the_same_archive() {
     let world = World::new();
     let (_, head) = world.widget();
     let sha1 = digest(Algorithm::Sha1, &world.registry.served(ARCHIVE));
-    let base = edited(head.clone(), &world.integrity("widget@1.0.1"), &sha1.to_string());
+    let base = edited(
+        head.clone(),
+        &world.integrity("widget@1.0.1"),
+        &sha1.to_string(),
+    );
     world.audit(&base, &head).is_clean();
-    let forged = edited(head, &world.integrity("widget@1.0.1"), &world.integrity("widget@1.0.0"));
-    world.audit(&base, &forged).finds(Block, Rule::HashMismatch, "not what was recorded");
+    let forged = edited(
+        head,
+        &world.integrity("widget@1.0.1"),
+        &world.integrity("widget@1.0.0"),
+    );
+    world
+        .audit(&base, &forged)
+        .finds(Block, Rule::HashMismatch, "not what was recorded");
 }
 
 #[test]
@@ -35,8 +52,12 @@ fn a_hash_may_not_vanish() {
     let world = World::new();
     let (base, head) = world.widget();
     let without = |side| edited(side, "\"integrity\"", "\"comment\"");
-    world.audit(&base, &without(base.clone())).finds(Block, Rule::HashRemoved, "lost its hash");
-    world.audit(&base, &without(head)).finds(Review, Rule::HashRemoved, "lost its hash");
+    world
+        .audit(&base, &without(base.clone()))
+        .finds(Block, Rule::HashRemoved, "lost its hash");
+    world
+        .audit(&base, &without(head))
+        .finds(Review, Rule::HashRemoved, "lost its hash");
 }
 
 #[test]
@@ -44,8 +65,12 @@ fn a_swapped_archive_is_blocked_and_not_cached() {
     let world = World::new();
     let (base, head) = world.widget();
     let real = world.registry.served(ARCHIVE);
-    world.registry.serve(ARCHIVE, tarball("package", &[("index.js", "")]));
-    world.audit(&base, &head).finds(Block, Rule::HashMismatch, "widget-1.0.1.tgz has the hash");
+    world
+        .registry
+        .serve(ARCHIVE, tarball("package", &[("index.js", "")]));
+    world
+        .audit(&base, &head)
+        .finds(Block, Rule::HashMismatch, "widget-1.0.1.tgz has the hash");
     world.registry.serve(ARCHIVE, real);
     world.audit(&base, &head).is_clean();
 }
@@ -60,11 +85,18 @@ fn yarn_checksums_are_compared_within_one_cache_format() {
              resolution: \"widget@npm:1.0.0\"\n  checksum: {key}/{}\n  languageName: node\n  linkType: hard\n",
             sum.repeat(128)
         );
-        side(&[("yarn.lock", &lockfile), ("package.json", r#"{"dependencies":{"widget":"*"}}"#)])
+        side(&[
+            ("yarn.lock", &lockfile),
+            ("package.json", r#"{"dependencies":{"widget":"*"}}"#),
+        ])
     };
-    world.audit(&project("10", "a"), &project("10c0", "b")).is_clean();
+    world
+        .audit(&project("10", "a"), &project("10c0", "b"))
+        .is_clean();
     assert_eq!(world.registry.take_requests().len(), 0);
-    world.audit(&project("10c0", "a"), &project("10c0", "b")).finds(Block, Rule::HashChanged, "widget");
+    world
+        .audit(&project("10c0", "a"), &project("10c0", "b"))
+        .finds(Block, Rule::HashChanged, "widget");
 }
 
 #[test]
@@ -87,6 +119,11 @@ fn a_wheel_added_to_an_old_release_waits_like_a_new_one() {
     let world = World::new();
     let source = world.python("gadget-1.0.tar.gz", YEAR, json!({}), &[]);
     let wheel = world.python("gadget-1.0-py3-none-any.whl", 5 * HOUR, json!({}), &[]);
-    let outcome = world.audit(&requirements("gadget==1.0", &[&source]), &requirements("gadget==1.0", &[&source, &wheel]));
-    outcome.is(Verdict::Wait).finds(Wait, Rule::TooYoung, "5 hours ago");
+    let outcome = world.audit(
+        &requirements("gadget==1.0", &[&source]),
+        &requirements("gadget==1.0", &[&source, &wheel]),
+    );
+    outcome
+        .is(Verdict::Wait)
+        .finds(Wait, Rule::TooYoung, "5 hours ago");
 }

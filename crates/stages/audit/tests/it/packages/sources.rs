@@ -12,7 +12,9 @@ fn an_address_off_the_registry_is_blocked_and_never_contacted() {
     let (base, head) = world.widget();
     for address in [stranger.url("/npm/"), world.registry.url("/npm/tenant/")] {
         let head = edited(head.clone(), &world.registry.url("/npm/"), &address);
-        world.audit(&base, &head).finds(Block, Rule::ForeignUrl, &address);
+        world
+            .audit(&base, &head)
+            .finds(Block, Rule::ForeignUrl, &address);
     }
     assert_eq!(stranger.take_requests().len(), 0);
 }
@@ -21,11 +23,19 @@ fn an_address_off_the_registry_is_blocked_and_never_contacted() {
 fn the_update_cannot_configure_its_own_registry() {
     let (mut world, stranger) = (World::new(), Registry::start());
     world.environment = world.environment.without("NPM_");
-    world.write_home(".npmrc", &format!("registry={}", world.registry.url("/npm/")));
+    world.write_home(
+        ".npmrc",
+        &format!("registry={}", world.registry.url("/npm/")),
+    );
     let (base, head) = world.widget();
     let mut head = edited(head, &world.registry.url(""), &stranger.url(""));
-    head.extend(side(&[(".npmrc", &format!("registry={}", stranger.url("/npm/")))]));
-    world.audit(&base, &head).finds(Block, Rule::ForeignUrl, "not a configured registry");
+    head.extend(side(&[(
+        ".npmrc",
+        &format!("registry={}", stranger.url("/npm/")),
+    )]));
+    world
+        .audit(&base, &head)
+        .finds(Block, Rule::ForeignUrl, "not a configured registry");
     assert_eq!(stranger.take_requests().len(), 0);
 }
 
@@ -34,7 +44,9 @@ fn a_registry_that_the_base_names_is_trusted_and_a_mirror_stands_in_for_it() {
     let (world, alias) = (World::new(), Registry::start());
     let (base, head) = world.widget();
     let moved = |side| edited(side, &world.registry.url(""), &alias.url(""));
-    world.audit(&moved(base.clone()), &moved(head.clone())).is_clean();
+    world
+        .audit(&moved(base.clone()), &moved(head.clone()))
+        .is_clean();
     world.audit(&moved(base), &head).is_clean();
     assert_eq!(alias.take_requests().len(), 0);
 }
@@ -43,9 +55,16 @@ fn a_registry_that_the_base_names_is_trusted_and_a_mirror_stands_in_for_it() {
 fn an_address_may_not_name_another_release() {
     let world = World::new();
     let (base, head) = world.widget();
-    for other in ["other/-/other-1.0.1", "widget/-/widget-1.0.0", "@other/widget/-/widget-1.0.1", "widget/-/../../other/-/widget-1.0.1"] {
+    for other in [
+        "other/-/other-1.0.1",
+        "widget/-/widget-1.0.0",
+        "@other/widget/-/widget-1.0.1",
+        "widget/-/../../other/-/widget-1.0.1",
+    ] {
         let head = edited(head.clone(), "widget/-/widget-1.0.1", other);
-        world.audit(&base, &head).finds(Block, Rule::WrongPackage, "another release's archive");
+        world
+            .audit(&base, &head)
+            .finds(Block, Rule::WrongPackage, "another release's archive");
     }
 }
 
@@ -53,11 +72,18 @@ fn an_address_may_not_name_another_release() {
 fn an_unusual_address_passes_when_the_registry_lists_it() {
     let world = World::new();
     let (base, _) = world.widget();
-    world.registry.serve("/download/7f3a", world.registry.served("/npm/widget/-/widget-1.0.1.tgz"));
-    world.amend("widget", |it| it["versions"]["1.0.1"]["dist"]["tarball"] = world.registry.url("/download/7f3a").into());
+    world.registry.serve(
+        "/download/7f3a",
+        world.registry.served("/npm/widget/-/widget-1.0.1.tgz"),
+    );
+    world.amend("widget", |it| {
+        it["versions"]["1.0.1"]["dist"]["tarball"] = world.registry.url("/download/7f3a").into()
+    });
     let head = world.npm_lock(&["widget@1.0.1"]);
     world.audit(&base, &head).is_clean();
-    world.audit(&base, &edited(head, "7f3a", "0000")).is(Verdict::Block);
+    world
+        .audit(&base, &edited(head, "7f3a", "0000"))
+        .is(Verdict::Block);
 }
 
 #[test]
@@ -66,11 +92,17 @@ fn an_entry_needs_a_parent_that_really_asks_for_it() {
     let (base, _) = world.widget();
     world.npm("stowaway@1.0.0", 2 * YEAR, json!({}), &[]);
     let head = world.npm_lock(&["widget@1.0.1", "+stowaway@1.0.0"]);
-    world.audit(&base, &head).finds(Block, Rule::Unneeded, "stowaway 1.0.0");
+    world
+        .audit(&base, &head)
+        .finds(Block, Rule::Unneeded, "stowaway 1.0.0");
 
-    world.amend("widget", |it| it["versions"]["1.0.1"]["dependencies"] = json!({ "stowaway": "*" }));
+    world.amend("widget", |it| {
+        it["versions"]["1.0.1"]["dependencies"] = json!({ "stowaway": "*" })
+    });
     let head = world.npm_lock(&["widget@1.0.1", "+stowaway@1.0.0"]);
-    world.audit(&base, &head).finds(Review, Rule::Unneeded, "widget, which does not ask for it");
+    world
+        .audit(&base, &head)
+        .finds(Review, Rule::Unneeded, "widget, which does not ask for it");
 }
 
 #[test]
@@ -82,7 +114,11 @@ fn a_name_that_another_index_now_answers_for_needs_review() {
     world.set("UV_INDEX", &private.registry.url("/simple/"));
     let audit = |pin| world.audit(&requirements("gadget==1.0", &[]), &requirements(pin, &[]));
     audit("gadget==1.1").is_clean();
-    audit("gadget==9.0").finds(Review, Rule::SourceChanged, &private.registry.url("/simple/"));
+    audit("gadget==9.0").finds(
+        Review,
+        Rule::SourceChanged,
+        &private.registry.url("/simple/"),
+    );
 }
 
 #[test]
@@ -90,17 +126,36 @@ fn a_git_dependency_is_read_at_its_commit() {
     let (world, forge) = (World::new(), Forge::start());
     let repository = forge.create("acme/tools");
     let entry = |licence: &str| {
-        let manifest = format!("[package]\nname = \"gizmo\"\nversion = \"1.0.0\"\nlicense = \"{licence}\"\n");
-        let commit = repository.commit("Work", &[("crates/gizmo/Cargo.toml", &manifest), ("notes", &repository.git(&["count-objects"]))]);
+        let manifest =
+            format!("[package]\nname = \"gizmo\"\nversion = \"1.0.0\"\nlicense = \"{licence}\"\n");
+        let commit = repository.commit(
+            "Work",
+            &[
+                ("crates/gizmo/Cargo.toml", &manifest),
+                ("notes", &repository.git(&["count-objects"])),
+            ],
+        );
         let source = format!("git+{}#{commit}", forge.server.url("/acme/tools"));
-        cargo_lock(&[&format!("[[package]]\nname = \"gizmo\"\nversion = \"1.0.0\"\nsource = \"{source}\"\n")])
+        cargo_lock(&[&format!(
+            "[[package]]\nname = \"gizmo\"\nversion = \"1.0.0\"\nsource = \"{source}\"\n"
+        )])
     };
     let (first, second, relicensed) = (entry("MIT"), entry("MIT"), entry("BUSL-1.1"));
-    world.audit(&first, &second).is_clean().covers("1 release compared");
-    world.audit(&first, &relicensed).finds(Review, Rule::LicenceChanged, "BUSL-1.1");
+    world
+        .audit(&first, &second)
+        .is_clean()
+        .covers("1 release compared");
+    world
+        .audit(&first, &relicensed)
+        .finds(Review, Rule::LicenceChanged, "BUSL-1.1");
 
     let published = cargo_lock(&[&world.krate("gizmo@0.9.0", YEAR, false, "", &[])]);
-    world.audit(&published, &first).finds(Review, Rule::SourceChanged, "/acme/tools");
+    world
+        .audit(&published, &first)
+        .finds(Review, Rule::SourceChanged, "/acme/tools");
     let unreachable = edited(entry("MIT"), &forge.server.url(""), "https://forge.example");
-    world.audit(&first, &unreachable).is(Verdict::Inconclusive).covers("does not allow this connection");
+    world
+        .audit(&first, &unreachable)
+        .is(Verdict::Inconclusive)
+        .covers("does not allow this connection");
 }

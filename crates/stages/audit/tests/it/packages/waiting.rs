@@ -15,7 +15,9 @@ fn with_release_of_age(age: i64) -> World {
 fn a_release_waits_three_days_and_the_report_says_until_when() {
     with_release_of_age(3 * DAY).audit_widget().is_clean();
     let mut world = with_release_of_age(3 * DAY - HOUR);
-    world.audit_widget().finds(Wait, Rule::TooYoung, "after 2026-06-01 13:00 UTC");
+    world
+        .audit_widget()
+        .finds(Wait, Rule::TooYoung, "after 2026-06-01 13:00 UTC");
     world.policy.wait_days = Some(0);
     world.audit_widget().is_clean();
 }
@@ -26,18 +28,35 @@ fn a_transitive_waits_too_unless_an_urgent_fix_needs_it() {
     world.npm("part@1.0.0", 2 * YEAR, json!({}), &[]);
     world.npm("part@1.0.1", YEAR, json!({}), &[]);
     world.npm("part@1.0.2", HOUR, json!({}), &[]);
-    world.npm("widget@1.0.0", YEAR, json!({ "dependencies": { "part": "1" } }), &[]);
-    let (base, head) = (world.npm_lock(&["widget@1.0.0", "+part@1.0.1"]), world.npm_lock(&["widget@1.0.0", "+part@1.0.2"]));
-    world.audit(&base, &head).finds(Wait, Rule::TooYoung, "part 1.0.2");
+    world.npm(
+        "widget@1.0.0",
+        YEAR,
+        json!({ "dependencies": { "part": "1" } }),
+        &[],
+    );
+    let (base, head) = (
+        world.npm_lock(&["widget@1.0.0", "+part@1.0.1"]),
+        world.npm_lock(&["widget@1.0.0", "+part@1.0.2"]),
+    );
+    world
+        .audit(&base, &head)
+        .finds(Wait, Rule::TooYoung, "part 1.0.2");
     for name in ["part", "widget"] {
         world.urgent = vec![PackageId::new(Ecosystem::Npm, name)];
-        world.audit(&base, &head).is(Verdict::Pass).finds(Note, Rule::TooYoung, "does not wait");
+        world
+            .audit(&base, &head)
+            .is(Verdict::Pass)
+            .finds(Note, Rule::TooYoung, "does not wait");
     }
 }
 
 #[test]
 fn a_bots_cooldown_replaces_the_default_and_the_policy_replaces_both() {
-    let dependabot = |cooldown| format!("\u{feff}version: 2\r\nupdates:\r\n- package-ecosystem: npm\r\n  directory: /\r\n  cooldown: {cooldown}\r\n");
+    let dependabot = |cooldown| {
+        format!(
+            "\u{feff}version: 2\r\nupdates:\r\n- package-ecosystem: npm\r\n  directory: /\r\n  cooldown: {cooldown}\r\n"
+        )
+    };
     let mut world = with_release_of_age(5 * DAY);
     for (file, text, verdict) in [
         (".github/dependabot.yml", dependabot("{ default-days: 7 }"), Verdict::Wait),
@@ -51,7 +70,9 @@ fn a_bots_cooldown_replaces_the_default_and_the_policy_replaces_both() {
         world.tip = side(&[(file, &text)]);
         assert_eq!(world.audit_widget().0.verdict(), verdict, "{text}");
     }
-    world.audit_widget().finds(Wait, Rule::TooYoung, "14 days in renovate.json");
+    world
+        .audit_widget()
+        .finds(Wait, Rule::TooYoung, "14 days in renovate.json");
     world.policy.wait_days = Some(4);
     world.audit_widget().is_clean();
 }
@@ -60,7 +81,10 @@ fn a_bots_cooldown_replaces_the_default_and_the_policy_replaces_both() {
 fn a_cooldown_that_cannot_be_read_is_said_and_leaves_the_default() {
     let mut world = with_release_of_age(DAY);
     world.tip = side(&[("renovate.json", r#"{"minimumReleaseAge": "soon"}"#)]);
-    world.audit_widget().is(Verdict::Wait).covers("`soon` is not a length of time");
+    world
+        .audit_widget()
+        .is(Verdict::Wait)
+        .covers("`soon` is not a length of time");
 }
 
 #[test]

@@ -27,11 +27,17 @@ pub(super) fn ago(hours: i64) -> String {
 pub(super) type Side = Vec<(String, String)>;
 
 pub(super) fn side(files: Tree) -> Side {
-    files.iter().map(|it| (it.0.to_owned(), it.1.to_owned())).collect()
+    files
+        .iter()
+        .map(|it| (it.0.to_owned(), it.1.to_owned()))
+        .collect()
 }
 
 pub(super) fn edited(mut side: Side, from: &str, to: &str) -> Side {
-    assert!(side.iter().any(|it| it.1.contains(from)), "no `{from}` to edit");
+    assert!(
+        side.iter().any(|it| it.1.contains(from)),
+        "no `{from}` to edit"
+    );
     for file in &mut side {
         file.1 = file.1.replace(from, to);
     }
@@ -45,7 +51,12 @@ pub(super) fn digest(algorithm: Algorithm, mut bytes: &[u8]) -> Digest {
 pub(super) fn zipped(prefix: &str, files: Tree) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (path, text) in files {
-        archive.start_file(format!("{prefix}{path}"), zip::write::SimpleFileOptions::default()).unwrap();
+        archive
+            .start_file(
+                format!("{prefix}{path}"),
+                zip::write::SimpleFileOptions::default(),
+            )
+            .unwrap();
         archive.write_all(text.as_bytes()).unwrap();
     }
     archive.finish().unwrap().into_inner()
@@ -71,9 +82,23 @@ impl World {
             .with("npm_config_registry", registry.url("/npm/"))
             .with("UV_DEFAULT_INDEX", registry.url("/simple/"))
             .with("GOPROXY", registry.url("/go"));
-        let world = Self { registry, root, environment, policy: AuditPolicy::default(), urgent: Vec::new(), network: Network::Registries, tip: Vec::new() };
+        let world = Self {
+            registry,
+            root,
+            environment,
+            policy: AuditPolicy::default(),
+            urgent: Vec::new(),
+            network: Network::Registries,
+            tip: Vec::new(),
+        };
         let url = |path| world.registry.url(path);
-        world.write_home(".cargo/config.toml", &format!("[source]\ncrates-io.replace-with = 'test'\ntest.registry = 'sparse+{}'", url("/cargo/")));
+        world.write_home(
+            ".cargo/config.toml",
+            &format!(
+                "[source]\ncrates-io.replace-with = 'test'\ntest.registry = 'sparse+{}'",
+                url("/cargo/")
+            ),
+        );
         world.write_home(
             ".m2/settings.xml",
             &format!(
@@ -102,16 +127,41 @@ impl World {
     }
 
     pub(super) fn audit(&self, base: &Side, head: &Side) -> Outcome {
-        let files = |side: &Side| MemoryFiles::new(side.iter().map(|it| (it.0.as_str(), it.1.clone())));
-        let (tip, base, head) = (files(&[base.clone(), self.tip.clone()].concat()), files(base), files(head));
-        let mut changed: Vec<_> = base.paths().iter().chain(head.paths()).filter(|it| base.read(it) != head.read(it)).cloned().collect();
+        let files =
+            |side: &Side| MemoryFiles::new(side.iter().map(|it| (it.0.as_str(), it.1.clone())));
+        let (tip, base, head) = (
+            files(&[base.clone(), self.tip.clone()].concat()),
+            files(base),
+            files(head),
+        );
+        let mut changed: Vec<_> = base
+            .paths()
+            .iter()
+            .chain(head.paths())
+            .filter(|it| base.read(it) != head.read(it))
+            .cloned()
+            .collect();
         changed.sort();
         changed.dedup();
         let diff = Diff::between(&base, &head, &changed);
         assert_eq!(diff.problems, []);
         let home = Home::at(self.root.path().join("bumpgate"));
-        let audit = Audit { diff: &diff, tip: &tip, base: &base, head: &head, home: &home, network: self.network, now: now(), progress: &Silent, urgent: &self.urgent, policy: &self.policy };
-        Outcome(bumpgate_audit::assess_with(&audit, &Client::with_environment(&home, self.network, self.environment.clone())))
+        let audit = Audit {
+            diff: &diff,
+            tip: &tip,
+            base: &base,
+            head: &head,
+            home: &home,
+            network: self.network,
+            now: now(),
+            progress: &Silent,
+            urgent: &self.urgent,
+            policy: &self.policy,
+        };
+        Outcome(bumpgate_audit::assess_with(
+            &audit,
+            &Client::with_environment(&home, self.network, self.environment.clone()),
+        ))
     }
 
     /// `fields` go into the manifest, and so into the registry's entry for the version.
@@ -126,11 +176,17 @@ impl World {
     pub(super) fn widget(&self) -> (Side, Side) {
         self.npm("widget@1.0.0", YEAR, json!({}), &[]);
         self.npm("widget@1.0.1", 30 * DAY, json!({}), &[]);
-        (self.npm_lock(&["widget@1.0.0"]), self.npm_lock(&["widget@1.0.1"]))
+        (
+            self.npm_lock(&["widget@1.0.0"]),
+            self.npm_lock(&["widget@1.0.1"]),
+        )
     }
 
     pub(super) fn audit_widget(&self) -> Outcome {
-        self.audit(&self.npm_lock(&["widget@1.0.0"]), &self.npm_lock(&["widget@1.0.1"]))
+        self.audit(
+            &self.npm_lock(&["widget@1.0.0"]),
+            &self.npm_lock(&["widget@1.0.1"]),
+        )
     }
 
     pub(super) fn packument(&self, name: &str) -> Value {
@@ -140,12 +196,16 @@ impl World {
     pub(super) fn amend(&self, name: &str, change: impl FnOnce(&mut Value)) {
         let mut document = self.packument(name);
         change(&mut document);
-        self.registry.serve(&format!("/npm/{name}"), document.to_string());
+        self.registry
+            .serve(&format!("/npm/{name}"), document.to_string());
     }
 
     pub(super) fn integrity(&self, release: &str) -> String {
         let (name, version) = release.rsplit_once('@').unwrap();
-        self.packument(name)["versions"][version]["dist"]["integrity"].as_str().unwrap().to_owned()
+        self.packument(name)["versions"][version]["dist"]["integrity"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     /// The project asks for each release, but for those that start with `+`.
@@ -166,23 +226,40 @@ impl World {
         }
         packages[""] = manifest.clone();
         let lockfile = json!({ "lockfileVersion": 3, "packages": packages });
-        side(&[("package.json", &manifest.to_string()), ("package-lock.json", &format!("{lockfile:#}"))])
+        side(&[
+            ("package.json", &manifest.to_string()),
+            ("package-lock.json", &format!("{lockfile:#}")),
+        ])
     }
 
     /// Adds a file to the JSON index, and gives its hash. `fields` go into its entry.
     pub(super) fn python(&self, file: &str, age: i64, mut fields: Value, files: Tree) -> String {
         let stem = file.trim_end_matches(".tar.gz");
-        let (name, version) = (stem.split('-').next().unwrap(), stem.split('-').nth(1).unwrap());
+        let (name, version) = (
+            stem.split('-').next().unwrap(),
+            stem.split('-').nth(1).unwrap(),
+        );
         let metadata = format!("Name: {name}\nVersion: {version}\n");
         let archive = if stem == file {
-            zipped("", &[&[(&*format!("{name}-{version}.dist-info/METADATA"), &*metadata)], files].concat())
+            zipped(
+                "",
+                &[
+                    &[(&*format!("{name}-{version}.dist-info/METADATA"), &*metadata)],
+                    files,
+                ]
+                .concat(),
+            )
         } else {
             tarball(stem, &[&[("PKG-INFO", &*metadata)], files].concat())
         };
-        let (hash, index) = (digest(Algorithm::Sha256, &archive).hex(), format!("/simple/{name}/"));
+        let (hash, index) = (
+            digest(Algorithm::Sha256, &archive).hex(),
+            format!("/simple/{name}/"),
+        );
         (fields["filename"], fields["url"]) = (file.into(), format!("../../files/{file}").into());
         (fields["hashes"], fields["upload-time"]) = (json!({ "sha256": hash }), ago(age).into());
-        let mut page = serde_json::from_slice(&self.registry.served(&index)).unwrap_or(json!({ "files": [] }));
+        let mut page =
+            serde_json::from_slice(&self.registry.served(&index)).unwrap_or(json!({ "files": [] }));
         page["files"].as_array_mut().unwrap().push(fields);
         self.registry.serve(&index, page.to_string());
         self.registry.serve(&format!("/files/{file}"), archive);
@@ -190,15 +267,39 @@ impl World {
     }
 
     /// `manifest` follows the name and version in `Cargo.toml`. Gives the lockfile's entry.
-    pub(super) fn krate(&self, release: &str, age: i64, yanked: bool, manifest: &str, files: Tree) -> String {
+    pub(super) fn krate(
+        &self,
+        release: &str,
+        age: i64,
+        yanked: bool,
+        manifest: &str,
+        files: Tree,
+    ) -> String {
         let (name, version) = release.split_once('@').unwrap();
         let package = format!("name = \"{name}\"\nversion = \"{version}\"\n");
-        let archive = tarball(&format!("{name}-{version}"), &[&[("Cargo.toml", &*format!("[package]\n{package}{manifest}"))], files].concat());
-        let (hash, index) = (digest(Algorithm::Sha256, &archive).hex(), format!("/cargo/{}/{}/{name}", &name[..2], &name[2..4]));
+        let archive = tarball(
+            &format!("{name}-{version}"),
+            &[
+                &[("Cargo.toml", &*format!("[package]\n{package}{manifest}"))],
+                files,
+            ]
+            .concat(),
+        );
+        let (hash, index) = (
+            digest(Algorithm::Sha256, &archive).hex(),
+            format!("/cargo/{}/{}/{name}", &name[..2], &name[2..4]),
+        );
         let line = json!({ "name": name, "vers": version, "cksum": hash, "yanked": yanked, "pubtime": ago(age) });
-        self.registry.serve(&index, [self.registry.served(&index), format!("{line}\n").into()].concat());
-        self.registry.serve(&format!("/crates/{name}-{version}.crate"), archive);
-        format!("[[package]]\n{package}source = \"sparse+{}\"\nchecksum = \"{hash}\"\n", self.registry.url("/cargo/"))
+        self.registry.serve(
+            &index,
+            [self.registry.served(&index), format!("{line}\n").into()].concat(),
+        );
+        self.registry
+            .serve(&format!("/crates/{name}-{version}.crate"), archive);
+        format!(
+            "[[package]]\n{package}source = \"sparse+{}\"\nchecksum = \"{hash}\"\n",
+            self.registry.url("/cargo/")
+        )
     }
 
     /// Gives the project that requires it, with the `go.sum` that the real `go` writes.
@@ -206,46 +307,113 @@ impl World {
         let (name, version) = release.split_once('@').unwrap();
         let go_mod = format!("module {name}\n\ngo 1.21\n{directives}");
         let path = |file: &str| format!("/go/{}/@v/{file}", name.replace('A', "!a"));
-        let list = [self.registry.served(&path("list")), format!("{version}\n").into()].concat();
+        let list = [
+            self.registry.served(&path("list")),
+            format!("{version}\n").into(),
+        ]
+        .concat();
         self.registry.serve(&path("list"), list);
-        self.registry.serve(&path(&format!("{version}.info")), json!({ "Version": version, "Time": ago(2 * YEAR) }).to_string());
-        self.registry.serve(&path(&format!("{version}.zip")), zipped(&format!("{release}/"), &[&[("go.mod", &*go_mod)], files].concat()));
-        self.registry.serve(&path(&format!("{version}.mod")), go_mod);
+        self.registry.serve(
+            &path(&format!("{version}.info")),
+            json!({ "Version": version, "Time": ago(2 * YEAR) }).to_string(),
+        );
+        self.registry.serve(
+            &path(&format!("{version}.zip")),
+            zipped(
+                &format!("{release}/"),
+                &[&[("go.mod", &*go_mod)], files].concat(),
+            ),
+        );
+        self.registry
+            .serve(&path(&format!("{version}.mod")), go_mod);
         let mut go = std::process::Command::new("go");
-        go.args(["mod", "download", "-json", release]).current_dir(&self.root).env("GOMODCACHE", self.root.path().join("modules"));
-        let output = go.envs([("GOPROXY", &*self.registry.url("/go")), ("GOSUMDB", "off"), ("GOFLAGS", "-modcacherw")]).output().unwrap();
+        go.args(["mod", "download", "-json", release])
+            .current_dir(&self.root)
+            .env("GOMODCACHE", self.root.path().join("modules"));
+        let output = go
+            .envs([
+                ("GOPROXY", &*self.registry.url("/go")),
+                ("GOSUMDB", "off"),
+                ("GOFLAGS", "-modcacherw"),
+            ])
+            .output()
+            .unwrap();
         let sums: Value = serde_json::from_slice(&output.stdout).unwrap();
         let [sum, mod_sum] = ["Sum", "GoModSum"].map(|it| sums[it].as_str().unwrap());
         side(&[
-            ("go.mod", &format!("module app.example\n\ngo 1.21\n\nrequire {name} {version}\n")),
-            ("go.sum", &format!("{name} {version} {sum}\n{name} {version}/go.mod {mod_sum}\n")),
+            (
+                "go.mod",
+                &format!("module app.example\n\ngo 1.21\n\nrequire {name} {version}\n"),
+            ),
+            (
+                "go.sum",
+                &format!("{name} {version} {sum}\n{name} {version}/go.mod {mod_sum}\n"),
+            ),
         ])
     }
 
     /// Gives the project that depends on it.
     pub(super) fn jar(&self, release: &str, pom: &str) -> Side {
-        let [group, artifact, version] = release.split(':').collect::<Vec<_>>()[..] else { panic!("{release}") };
-        let coordinates = format!("<groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version>");
-        let stem = format!("/maven/{}/{artifact}/{version}/{artifact}-{version}", group.replace('.', "/"));
+        let [group, artifact, version] = release.split(':').collect::<Vec<_>>()[..] else {
+            panic!("{release}")
+        };
+        let coordinates = format!(
+            "<groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version>"
+        );
+        let stem = format!(
+            "/maven/{}/{artifact}/{version}/{artifact}-{version}",
+            group.replace('.', "/")
+        );
         let jar = zipped("", &[("META-INF/MANIFEST.MF", version)]);
-        self.registry.serve(&format!("{stem}.pom"), format!("<project>{coordinates}{pom}</project>"));
-        self.registry.serve(&format!("{stem}.jar.sha1"), digest(Algorithm::Sha1, &jar).hex());
+        self.registry.serve(
+            &format!("{stem}.pom"),
+            format!("<project>{coordinates}{pom}</project>"),
+        );
+        self.registry.serve(
+            &format!("{stem}.jar.sha1"),
+            digest(Algorithm::Sha1, &jar).hex(),
+        );
         self.registry.serve(&format!("{stem}.jar"), jar);
-        side(&[("gradle.lockfile", &format!("{release}=runtimeClasspath\nempty=\n"))])
+        side(&[(
+            "gradle.lockfile",
+            &format!("{release}=runtimeClasspath\nempty=\n"),
+        )])
     }
 }
 
 /// The project depends on the first entry, and that on the others.
 pub(super) fn cargo_lock(entries: &[&str]) -> Side {
     let name = |entry: &str| entry.split('"').nth(1).unwrap().to_owned();
-    let (first, others) = (name(entries[0]), entries[1..].iter().map(|it| name(it)).collect::<Vec<_>>());
-    let mut lockfile = format!("version = 4\n[[package]]\nname = \"app\"\nversion = \"0.1.0\"\ndependencies = [\"{first}\"]\n");
-    write!(lockfile, "{}dependencies = {others:?}\n{}", entries[0], entries[1..].concat()).unwrap();
-    side(&[("Cargo.toml", &format!("[package]\nname = \"app\"\nversion = \"0.1.0\"\n[dependencies]\n{first} = \"*\"\n")), ("Cargo.lock", &lockfile)])
+    let (first, others) = (
+        name(entries[0]),
+        entries[1..].iter().map(|it| name(it)).collect::<Vec<_>>(),
+    );
+    let mut lockfile = format!(
+        "version = 4\n[[package]]\nname = \"app\"\nversion = \"0.1.0\"\ndependencies = [\"{first}\"]\n"
+    );
+    write!(
+        lockfile,
+        "{}dependencies = {others:?}\n{}",
+        entries[0],
+        entries[1..].concat()
+    )
+    .unwrap();
+    side(&[
+        (
+            "Cargo.toml",
+            &format!(
+                "[package]\nname = \"app\"\nversion = \"0.1.0\"\n[dependencies]\n{first} = \"*\"\n"
+            ),
+        ),
+        ("Cargo.lock", &lockfile),
+    ])
 }
 
 pub(super) fn requirements(pin: &str, hashes: &[&str]) -> Side {
-    let hashes: Vec<_> = hashes.iter().map(|it| format!(" --hash=sha256:{it}")).collect();
+    let hashes: Vec<_> = hashes
+        .iter()
+        .map(|it| format!(" --hash=sha256:{it}"))
+        .collect();
     side(&[("requirements.txt", &format!("{pin}{}\n", hashes.concat()))])
 }
 
@@ -266,15 +434,27 @@ impl Outcome {
 
     #[track_caller]
     pub(super) fn finds(&self, effect: Effect, rule: Rule, text: &str) -> &Self {
-        let mut findings = self.0.findings.iter().filter(|it| (it.effect, it.rule) == (effect, rule));
-        assert!(findings.any(|it| format!("{} / {}", it.message, it.next_step).contains(text)), "no {effect:?} {rule} with `{text}` in {:#?}", self.0);
+        let mut findings = self
+            .0
+            .findings
+            .iter()
+            .filter(|it| (it.effect, it.rule) == (effect, rule));
+        assert!(
+            findings.any(|it| format!("{} / {}", it.message, it.next_step).contains(text)),
+            "no {effect:?} {rule} with `{text}` in {:#?}",
+            self.0
+        );
         self
     }
 
     #[track_caller]
     pub(super) fn covers(&self, text: &str) -> &Self {
         let mut reasons = self.0.coverage.iter().filter_map(|it| it.status.reason());
-        assert!(reasons.any(|it| it.contains(text)), "no `{text}` in {:#?}", self.0);
+        assert!(
+            reasons.any(|it| it.contains(text)),
+            "no `{text}` in {:#?}",
+            self.0
+        );
         self
     }
 }
