@@ -152,6 +152,7 @@ impl World {
             base: &base,
             head: &head,
             home: &home,
+            forge: &bumpgate_audit::pins::Forge::new(&self.registry.url(""), &home, self.network),
             network: self.network,
             now: now(),
             progress: &Silent,
