@@ -31,6 +31,9 @@ pub fn difference(old: &Surface, new: &Surface) -> Vec<(Path, Change)> {
 impl Update<'_> {
     /// Something public that the update takes away: a member of `parent`, or else anything at all.
     pub fn loss(&self, parent: Option<&Path>) -> Option<String> {
+        if parent.is_some() && self.language.compiler_finds_unlisted_names() {
+            return None;
+        }
         let Self { old, new, .. } = *self;
         let sides =
             parent.and_then(|it| Some((it, old.lookup(it).found()?, new.lookup(it).found()?)));

@@ -73,8 +73,9 @@ pub(crate) fn of<'a>(
             .iter()
             .any(|it| matches!(it.source, Source::Path(_)));
         let is_hook = ecosystem == Ecosystem::Github && head.format.name != "workflow";
+        let is_toolchain = ecosystem == Ecosystem::Golang && new.id.name.as_str() == "stdlib";
         match language_of(ecosystem) {
-            _ if is_local || is_hook => {}
+            _ if is_local || is_hook || is_toolchain => {}
             None if matches!(ecosystem, Ecosystem::Gem | Ecosystem::Composer) => {
                 unread.insert(ecosystem);
             }

@@ -61,6 +61,11 @@ pub trait Language: Sync {
         None
     }
 
+    /// Whether a name that neither release lists is left to the build, whatever else was removed.
+    fn compiler_finds_unlisted_names(&self) -> bool {
+        false
+    }
+
     /// A path as a programmer would write it.
     fn spell(&self, path: &Path) -> String {
         path.joined(".")

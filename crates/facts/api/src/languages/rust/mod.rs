@@ -51,6 +51,10 @@ impl Language for Rust {
         manifest::floor(files, directory)
     }
 
+    fn compiler_finds_unlisted_names(&self) -> bool {
+        true
+    }
+
     fn spell(&self, path: &Path) -> String {
         match path.module.as_str() {
             FEATURES => path.joined(" "),
