@@ -87,6 +87,7 @@ pub fn assess_each(stage: &Impact<'_>, inspect: &(dyn Fn(&Study<'_>) + Sync)) ->
             Err(status) => assessment.cover(CHECK, moved, status),
         }
     }
+    rules::fold_floors(&mut assessment.findings);
     for (file, count) in unused {
         let detail = format!(
             "no source file imports {}",

@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 use bumpgate_core::{Assessment, Status, counted};
 
 pub(crate) use self::advisory::named_functions;
+pub(crate) use self::runtime::fold as fold_floors;
 use crate::{CHECK, Impact, Study};
 
 /// How many symbols the coverage names before it only counts.

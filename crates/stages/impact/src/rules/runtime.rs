@@ -1,7 +1,9 @@
 //! A release that needs a newer runtime than the last one did.
 
+use std::collections::BTreeMap;
+
 use bumpgate_api::Floor;
-use bumpgate_core::{Ecosystem, Effect, Evidence, Finding, Location, RepoPath, Rule};
+use bumpgate_core::{Ecosystem, Effect, Evidence, Finding, Location, RepoPath, Rule, counted};
 
 use crate::Study;
 
@@ -48,4 +50,28 @@ pub(super) fn finding(study: &Study<'_>) -> Option<Finding> {
         quote: None,
     }));
     Some(finding)
+}
+
+/// A family of packages raises its floor together, which is one thing to decide.
+pub(crate) fn fold(findings: &mut Vec<Finding>) {
+    let mut families = BTreeMap::<_, Vec<Finding>>::new();
+    let is_indirect = |it: &Finding| it.package.as_ref().is_some_and(|it| !it.via.is_empty());
+    for finding in findings.extract_if(.., |it| it.rule == Rule::RuntimeFloor && is_indirect(it)) {
+        let need = finding
+            .message
+            .split_once(' ')
+            .map(|(_, need)| need.to_owned());
+        families
+            .entry((need, finding.effect))
+            .or_default()
+            .push(finding);
+    }
+    findings.extend(families.into_values().map(|mut family| {
+        let mut first = family.swap_remove(0);
+        if !family.is_empty() {
+            let others = counted(family.len(), "other package");
+            first.message = format!("{}; the same goes for {others}", first.message);
+        }
+        first
+    }));
 }

@@ -29,6 +29,7 @@ pub(super) fn findings(study: &Study<'_>) -> Vec<Finding> {
             .entry(message.clone())
             .or_insert_with(|| Finding::new(Rule::Unanalysed, effect, message, next_step));
         finding.locations.push(it.location.clone());
+        finding.locations.dedup();
     }
     findings.into_values().collect()
 }

@@ -4,11 +4,14 @@ use oxc_ast::ast::{self, Expression, ImportDeclarationSpecifier as Specifier};
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 
-use super::super::syntax::{nth_argument, required, string};
+use super::super::syntax::{callee_name, nth_argument, required, string};
 use super::super::{Loader, REQUIRED};
 use super::bindings::{Reach, STAR, Value, annotated_type};
 use super::walker::Walker;
 use crate::{Role, Step};
+
+/// What test libraries call the function that replaces one member, given by its name.
+const SPIES: [&str; 4] = ["spyOn", "spy", "stub", "method"];
 
 fn as_type(value: Option<Value<'_>>, type_only: bool) -> Option<Value<'_>> {
     value.map(|value| match value {
@@ -319,6 +322,11 @@ impl<'a> Visit<'a> for Walker<'_> {
                 Role::Mention,
             );
             self.options(Some(callee), &it.arguments);
+        } else if let Some(name) = nth_argument(it, 1).and_then(string)
+            && SPIES.contains(&callee_name(it))
+            && let Some(parent) = nth_argument(it, 0).and_then(|it| self.follow(it))
+        {
+            self.mention(self.member(&parent, name, it.span), it.span, Role::Mention);
         } else if self.names.call(it).is_some() {
             nth_argument(it, 0).map(|it| self.follow(it));
         } else if let Some(ast::MemberExpression::StaticMemberExpression(then)) =
