@@ -183,7 +183,7 @@ fn a_workflow_is_held_against_its_actions_inputs() {
     world.write(&[(".github/workflows/ci.yml", workflow)]);
     let outcome = world
         .branch("sed -i s/v1.0.0/v2.0.0/ .github/workflows/ci.yml")
-        .check();
+        .run("check --only impact --format json");
     outcome
         .is("review")
         .finds("impact/signature", r#""line":6"#);
