@@ -18,6 +18,8 @@ pub enum Error {
     },
     #[error("there is nothing to check: `{head}` changes no file that `{target}` has not changed")]
     NothingToCheck { target: String, head: String },
+    #[error("a bare repository has no working tree to write the policy in")]
+    NoWorkingTree,
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error("interrupted")]
@@ -35,6 +37,7 @@ impl Error {
             Self::NothingToCheck { .. } => {
                 "check out the update's branch and commit any edits, or pass --base HEAD~1 for the last commit".to_owned()
             }
+            Self::NoWorkingTree => "run it in a clone".to_owned(),
             Self::Io(_) | Self::Interrupted => return None,
         })
     }

@@ -21,6 +21,9 @@ pub enum Initialised {
 
 pub fn init(directory: &Path) -> Result<Initialised, Error> {
     let repository = Repository::discover(directory, Network::Offline)?;
+    if repository.is_bare() {
+        return Err(Error::NoWorkingTree);
+    }
     let checks = match repository.resolve("HEAD") {
         Ok(commit) => {
             let files = repository.snapshot(&commit)?;

@@ -15,7 +15,22 @@ pub(crate) struct Waiver {
     /// An advisory's id, or one of its aliases.
     advisory: Option<String>,
     until: TomlDate,
-    reason: String,
+    reason: Reason,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+struct Reason(String);
+
+impl TryFrom<String> for Reason {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        match text.trim() {
+            "" => Err("the reason is blank"),
+            _ => Ok(Self(text)),
+        }
+    }
 }
 
 impl Waiver {
@@ -51,7 +66,7 @@ pub(crate) fn apply(waivers: &[Waiver], today: Date, assessment: &mut Assessment
                 finding.effect = Effect::Note;
                 finding.message = format!(
                     "{} (waived until {until}: {})",
-                    finding.message, waiver.reason
+                    finding.message, waiver.reason.0
                 );
             }
         }

@@ -75,6 +75,7 @@ fn a_mistyped_policy() {
             "[[waive]]\nrule = 'advisory/vulnerble'",
             &["bumpgate.toml:2", "advisory/vulnerable"],
         ),
+        ("[[waive]]\nreason = ''", &["bumpgate.toml:2", "blank"]),
         (
             "[[waive]]\nuntil = 'March'",
             &["bumpgate.toml:2", "not a date"],
@@ -107,4 +108,20 @@ fn a_shallow_clone_is_deepened_or_explained() {
     world
         .run("-C ../stranded check")
         .refuses(&["shallow", "git fetch --unshallow"]);
+}
+
+#[test]
+fn a_default_branch_with_another_name_is_preferred_to_a_stale_main() {
+    let world = World::new();
+    world.commit("Begin").sh("git switch --quiet --create next");
+    world.write(&[("later", "")]).branch("echo 1 > file");
+    world.sh("git switch --quiet next
+         git clone --quiet --bare . ../bare.git && git clone --quiet . ../clone
+         git -C ../clone remote set-url origin https://forge.example/app.git");
+    world.run("-C ../bare.git init").refuses(&["bare"]);
+    let diff = world.run("-C ../bare.git diff --head bump --format json");
+    assert_eq!(diff.json["base"], world.sh("git rev-parse next").trim());
+    world
+        .run("-C ../clone check")
+        .refuses(&["nothing to check", "origin/next"]);
 }

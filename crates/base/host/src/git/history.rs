@@ -98,10 +98,23 @@ impl Repository {
     pub fn default_branch(&self, head: &CommitId) -> Result<String, GitError> {
         let declared = self.text(&["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]);
         let declared = declared.unwrap_or_default();
-        // A clone of a checkout calls whichever branch was checked out there the default.
+        let (declared, name) = match declared.strip_prefix("origin/") {
+            Some(name) => (declared.clone(), Some(name.to_owned())),
+            // A bare repository has nothing checked out, so its own `HEAD` names its default.
+            None if self.is_bare() => {
+                let own = self.text(&["symbolic-ref", "--short", "HEAD"]);
+                ("HEAD".to_owned(), own.ok())
+            }
+            None => (declared, None),
+        };
+        let configured = self.text(&["config", "init.defaultBranch"]).ok();
         let mut names = vec!["main", "master", "trunk"];
-        if let Some(name) = declared.strip_prefix("origin/") {
-            let is_the_update = self.resolve(&declared).is_ok_and(|tip| tip == *head);
+        names.extend(configured.as_deref());
+        names.push("develop");
+        if let Some(name) = &name {
+            // A clone of a checkout calls whichever branch was checked out there the default.
+            let is_the_update = self.resolve(&declared).is_ok_and(|tip| tip == *head)
+                && self.origin().is_some_and(|origin| is_on_disk(&origin));
             names.insert(if is_the_update { names.len() } else { 0 }, name);
         }
         for name in names {
@@ -135,17 +148,20 @@ impl Repository {
                 .is_ok()
     }
 
+    fn origin(&self) -> Option<String> {
+        self.text(&["remote", "get-url", "origin"]).ok()
+    }
+
     fn is_shallow(&self) -> bool {
         self.common_dir.join("shallow").exists()
     }
 
     /// Fetches by commit id, so that no remote-tracking branch moves.
     fn deepen(&self, depth: &str) -> Result<(), String> {
-        let remote = self.text(&["remote", "get-url", "origin"]);
-        let remote = remote.map_err(|_| "there is no remote named origin to deepen it from")?;
-        let on_disk = remote.starts_with("file://") || !remote.contains(':');
+        let remote = self.origin();
+        let remote = remote.ok_or("there is no remote named origin to deepen it from")?;
         let allowed = Url::parse(&remote).is_ok_and(|url| self.network.allows_service(&url));
-        if !(on_disk || allowed || self.network == Network::Open) {
+        if !(is_on_disk(&remote) || allowed || self.network == Network::Open) {
             return Err(format!("{} forbids deepening it", self.network));
         }
         let boundary = fs_err::read_to_string(self.common_dir.join("shallow"));
@@ -160,4 +176,8 @@ impl Repository {
                 other => other.to_string(),
             })
     }
+}
+
+fn is_on_disk(remote: &str) -> bool {
+    remote.starts_with("file://") || !remote.contains(':')
 }

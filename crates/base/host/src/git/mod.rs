@@ -45,7 +45,10 @@ impl GitError {
             Self::NoRepository { .. } => {
                 "run bumpgate in your project's clone, or name it with -C DIR"
             }
-            Self::UnknownRef(_) => "check the spelling with `git branch --all`, or fetch it first",
+            Self::UnknownRef(_) => {
+                "check the spelling with `git branch --all`, or get it with \
+                 `git fetch origin NAME:refs/remotes/origin/NAME`"
+            }
             Self::NoDefaultBranch => {
                 "name it with --base; a single-branch clone first needs \
                  `git fetch origin main:refs/remotes/origin/main`"
@@ -126,9 +129,13 @@ impl Repository {
         &self.root
     }
 
+    pub fn is_bare(&self) -> bool {
+        self.root == self.common_dir
+    }
+
     fn git(&self) -> Command {
         let mut command = git(&self.root, self.network);
-        if self.root == self.common_dir {
+        if self.is_bare() {
             // With `safe.bareRepository`, git enters a bare repository only when it is named.
             command.env("GIT_DIR", &self.root);
         }
