@@ -31,7 +31,7 @@ pub(crate) fn compare<'a>(
     let unknown = |reason: &str, next_step: &str| {
         Comparison::Unknown(reason.to_owned(), next_step.to_owned())
     };
-    if head.first.passed() {
+    if head.first.is_green() {
         return Comparison::Green;
     }
     if let Outcome::Obstructed { reason, next_step } = &head.last().outcome {
@@ -39,7 +39,7 @@ pub(crate) fn compare<'a>(
     }
     let (steady, unsteady) = split(head);
     let base_flakes = base.is_ok_and(is_flaky);
-    if head.last().passed() {
+    if head.last().is_green() {
         return Comparison::Flaky {
             failures: unsteady,
             on_base_too: base_flakes,
@@ -65,9 +65,10 @@ pub(crate) fn compare<'a>(
     let ever_on_base = |failure: &&Failure| base.each().any(|attempt| has(attempt, failure));
     let new = beyond(&steady, base);
     let is_named = !head.last().results.failures.is_empty();
-    if control.passed() {
+    // Where both exit codes hide failures, the names alone are compared, further down.
+    if control.is_green() || (control.passed() && !head.last().passed()) {
         let only_flakes = if is_named {
-            new.is_empty()
+            new.is_empty() && control.is_green()
         } else {
             base_flakes
         };
@@ -88,7 +89,7 @@ pub(crate) fn compare<'a>(
             );
         }
         (_, Outcome::NotFound) => {
-            let next_step = "install it; if it lies outside the system's directories, add it to `read` under [sandbox]";
+            let next_step = "rebase if the target branch has added it; otherwise install it, and add it to `read` under [sandbox] if it lies outside the system's directories";
             return unknown(
                 "a program that it needs is missing, on the base too",
                 next_step,
@@ -105,16 +106,19 @@ pub(crate) fn compare<'a>(
         }
         _ => {}
     }
-    let base_is_known = control.outcome == Outcome::Failed && control.results.is_complete();
-    let stopped_sooner = head.last().outcome != Outcome::Failed
-        || head.last().results.passed < control.results.passed;
-    if base_is_known && (!new.is_empty() || (!head.last().results.is_complete() && stopped_sooner))
-    {
+    let ended = |it: &Attempt| matches!(it.outcome, Outcome::Failed | Outcome::Passed);
+    let is_known = |it: &Attempt| ended(it) && it.results.is_complete();
+    let passes_fewer = head.last().results.passed < control.results.passed;
+    let is_worse = if new.is_empty() {
+        let stopped_sooner = !ended(head.last()) || passes_fewer;
+        is_known(control) && !head.last().results.is_complete() && stopped_sooner
+    } else {
+        // A base that stopped early may never have run the new failure, unless it got further.
+        is_known(control) || (control.results.names_its_failures() && passes_fewer)
+    };
+    if is_worse {
         Comparison::Regression(new)
-    } else if !new.is_empty()
-        || head.last().outcome != Outcome::Failed
-        || !head.last().results.is_complete()
-    {
+    } else if !new.is_empty() || !is_known(head.last()) {
         unknown(
             "it fails on the base too, and the results cannot be compared test by test",
             MEND,
@@ -149,7 +153,7 @@ fn split(attempts: &Attempts) -> (Vec<&Failure>, Vec<&Failure>) {
 }
 
 fn is_flaky(attempts: &Attempts) -> bool {
-    attempts.first.passed() != attempts.last().passed() || !split(attempts).1.is_empty()
+    attempts.first.is_green() != attempts.last().is_green() || !split(attempts).1.is_empty()
 }
 
 /// Counted, because two tests may share a name.
@@ -184,7 +188,7 @@ mod tests {
     use super::*;
 
     /// `.` is a test that passes, a letter one that fails, `?` a failure with no name and `~` a
-    /// timeout. A space parts two attempts.
+    /// timeout. `!` stops a run early and `0` makes it exit with 0. A space parts two attempts.
     fn attempts(story: &str) -> Attempts {
         let mut attempts = story.split(' ').map(|marks| {
             let failure = |name: char| Failure {
@@ -202,15 +206,15 @@ mod tests {
             Attempt {
                 outcome: match marks {
                     _ if marks.contains('~') => Outcome::TimedOut,
-                    _ if passed == marks.len() => Outcome::Passed,
+                    _ if passed == marks.len() || marks.contains('0') => Outcome::Passed,
                     _ => Outcome::Failed,
                 },
                 results: Results {
                     passed,
-                    failed: marks.len() - passed,
+                    failed: failures.len() + marks.matches('?').count(),
                     failures,
                     counted: true,
-                    cut_short: false,
+                    cut_short: marks.contains('!'),
                 },
                 excerpt: String::new(),
             }
@@ -267,6 +271,15 @@ mod tests {
             (".a .b", "..", "flaky ba"),
             (".a .b", ".c ..", "flaky ba"),
             (".ab ..a", "..a ..a", "flaky b"),
+            (".ab! .ab!", "..a! ..a!", "regression b"),
+            ("..b! ..b!", ".a! .a!", "unknown"),
+            (".a! .a!", ".a! .a!", "unknown"),
+            (".a0 .a0", "..", "regression a"),
+            (".ab0 .ab0", "..a0 ..a0", "regression b"),
+            (".a0 .a0", ".a0 .a0", "already a"),
+            ("a0 a0", "a0 a0", "unknown"),
+            (".a0 ..", "..", "flaky a"),
+            (".a .a", ".a0 .a0", "regression "),
         ] {
             assert_eq!(outcome(head, base), expected, "head {head}, base {base}");
         }

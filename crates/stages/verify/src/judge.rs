@@ -4,7 +4,7 @@ use bumpgate_core::{
     Assessment, Effect, Excerpt, Files, Finding, PackageRef, RepoPath, Rule, Status, Verdict,
     counted,
 };
-use bumpgate_toolchains::results::Failure;
+use bumpgate_toolchains::results::{Failure, names_a_runner};
 
 use crate::comparison::{Comparison, compare};
 use crate::locate::locate;
@@ -15,19 +15,15 @@ use crate::{STAGE, wording};
 
 const MAX_LOCATIONS: usize = 20;
 
-/// A green head needs no control, unless it ran no test: the update may have broken the runner.
+/// A green head needs no control, unless it ran no test: the update may have broken the runner,
+/// or ended it before it could count.
 pub(crate) fn needs_control(job: &Job, head: &Run) -> bool {
-    let is_red = |attempt: &Attempt| {
-        !matches!(
-            attempt.outcome,
-            Outcome::Passed | Outcome::Obstructed { .. }
-        )
-    };
+    let is_red = |it: &Attempt| !it.is_green() && !matches!(it.outcome, Outcome::Obstructed { .. });
     let found_none = |(planned, it): (&Planned, &Attempts)| {
         planned.check.may_run_tests()
             && it.last().passed()
-            && it.last().results.counted
             && it.last().tests_run() == 0
+            && (it.last().results.counted || names_a_runner(&planned.expanded))
     };
     match &head.reach {
         Reach::NotInstalled(install) => is_red(install),
@@ -73,9 +69,9 @@ impl Judge<'_> {
                     "regenerate the lockfile with what the error asks for, or hold the update";
                 let finding = Finding::new(Rule::Regression, Effect::Block, message, next_step);
                 self.report(self.blamed(finding), install, &[], &root);
-                return self
-                    .assessment
-                    .cover(STAGE, subject, Status::ran("the install failed"));
+                // A gap, so that waiving the finding cannot pass an update that nothing tested.
+                let gap = Status::gap("no check ran, since the install failed", next_step);
+                return self.assessment.cover(STAGE, subject, gap);
             }
             (
                 _,
@@ -131,7 +127,7 @@ impl Judge<'_> {
         if let Some((finding, failures)) =
             wording::finding(&planned.check, attempts.last(), comparison)
         {
-            let red = if attempts.last().passed() {
+            let red = if attempts.last().is_green() {
                 &attempts.first
             } else {
                 attempts.last()
@@ -160,7 +156,6 @@ impl Judge<'_> {
                 && !it.last().results.counted
                 && !does_nothing(&planned.expanded)
         };
-        let subject = self.job.subject();
         if on_head < on_base {
             let message = format!(
                 "the head runs {}, and the base ran {on_base}",
@@ -174,17 +169,9 @@ impl Judge<'_> {
                 next_step,
             )));
         } else if on_head == 0 && !self.job.checks.iter().zip(head).any(is_uncounted) {
-            let (effect, kind) = if self.job.changes.iter().all(|change| change.dev) {
-                (Effect::Note, "development dependencies")
-            } else {
-                (Effect::Review, "runtime dependencies")
-            };
-            let message =
-                format!("no test ran, so nothing exercised the change to the {kind} of {subject}");
-            let next_step =
-                "try the update yourself, or declare a test under [checks] in bumpgate.toml";
-            self.assessment
-                .find(Finding::new(Rule::NoTests, effect, message, next_step));
+            self.assessment.find(wording::no_tests(self.job));
+        } else {
+            self.assessment.findings.extend(self.job.bypassed.clone());
         }
     }
 

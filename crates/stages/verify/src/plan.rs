@@ -1,11 +1,11 @@
 //! Which projects an update reaches, and which checks they have.
 
-use bumpgate_core::{Assessment, Change, Files, RepoPath, Status};
+use bumpgate_core::{Assessment, Change, Files, Finding, RepoPath, Status};
 use bumpgate_lockfiles::{Format, Lockfile, LockfileDiff, discover};
 use bumpgate_toolchains::{Check, Project};
 
 use crate::policy::Declared;
-use crate::{Checks, STAGE, Verify, unexercised};
+use crate::{Checks, STAGE, Verify, unexercised, wording};
 
 /// Checks that run in one checkout, after its projects are installed.
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub(crate) struct Job {
     pub(crate) changes: Vec<Change>,
     /// The dependency files that it answers for.
     pub(crate) files: Vec<RepoPath>,
+    /// About the changed projects that every declared test runs beside, and not in or above.
+    pub(crate) bypassed: Vec<Finding>,
 }
 
 pub(crate) struct Planned {
@@ -29,6 +31,16 @@ impl Job {
     pub(crate) fn subject(&self) -> String {
         let files: Vec<_> = self.files.iter().map(RepoPath::as_str).collect();
         files.join(", ")
+    }
+
+    /// Whether a test runs in its project's directory, above it or below it.
+    fn is_within_reach(&self, checks: &Checks) -> bool {
+        let directory = match (self.head.first(), self.files.first()) {
+            (Some(project), _) => project.directory.clone(),
+            (None, file) => file.map(RepoPath::parent).unwrap_or_default(),
+        };
+        let mut tests = checks.commands().filter(|it| it.may_run_tests());
+        tests.any(|test| needs(test, &directory) || directory.below(&test.directory).is_some())
     }
 
     fn installs_as(&self, other: &Self) -> bool {
@@ -123,7 +135,14 @@ fn detected(verify: &Verify, mut job: Job) -> Job {
         } else {
             verify.head
         };
-        job.plan(trusted.unwrap_or(project).checks(files), files);
+        let mut checks = trusted.unwrap_or(project).checks(files);
+        // The target may have gained a workspace member since the update left it.
+        let exists = |files: &dyn Files, check: &Check| {
+            let mut paths = files.paths().iter();
+            paths.any(|path| path.below(&check.directory).is_some())
+        };
+        checks.retain(|check| exists(verify.base, check) || exists(verify.head, check));
+        job.plan(checks, files);
     }
     job
 }
@@ -140,6 +159,9 @@ fn declared(
         ..Job::default()
     };
     for part in reached {
+        if !unexercised::are_pins(&part.changes) && !part.is_within_reach(checks) {
+            job.bypassed.push(wording::no_tests(&part));
+        }
         job.changes.extend(part.changes);
         job.files.extend(part.files);
         let mut bases = part.base.into_iter().flatten();
@@ -147,15 +169,13 @@ fn declared(
             .into_iter()
             .for_each(|head| job.add(head, bases.next()));
     }
-    let is_around =
-        |project: &Project, check: &Check| check.directory.below(&project.directory).is_some();
     let others = projects_where(verify.head, |directory| {
-        checks.commands().any(|check| {
-            check.directory.below(directory).is_some() || directory.parent() == check.directory
-        })
+        checks
+            .commands()
+            .any(|check| needs(check, directory) || directory.parent() == check.directory)
     });
     for other in others {
-        let is_needed = checks.commands().any(|check| is_around(&other, check));
+        let is_needed = checks.commands().any(|it| needs(it, &other.directory));
         if is_needed && !job.head.iter().any(|project| project.stands_for(&other)) {
             let base = read_project(verify.base, &other.lockfile.path);
             job.add(other, base);
@@ -182,6 +202,30 @@ fn declared(
         assessment.cover(STAGE, name, status);
     }
     job
+}
+
+/// Whether a check runs inside a directory, or goes there as `cd web` and `--prefix web` do.
+fn needs(check: &Check, directory: &RepoPath) -> bool {
+    let words = check
+        .command
+        .split(|it: char| it.is_whitespace() || ";&|()=\"'".contains(it));
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    let moves = [
+        "cd",
+        "-C",
+        "--prefix",
+        "--cwd",
+        "--dir",
+        "--directory",
+        "--project",
+        "--manifest-path",
+    ];
+    let entered = words
+        .windows(2)
+        .filter(|pair| moves.contains(&pair[0]))
+        .filter_map(|pair| check.directory.join(pair[1]));
+    let mut places = entered.chain([check.directory.clone()]);
+    places.any(|place| place.below(directory).is_some())
 }
 
 fn read_project(files: &dyn Files, path: &RepoPath) -> Option<Project> {

@@ -104,6 +104,15 @@ impl Attempt {
         self.outcome == Outcome::Passed
     }
 
+    /// A pipe, a `;` or `|| true` gives a command exit code 0 although its tests fail.
+    pub(crate) fn hides_failures(&self) -> bool {
+        self.passed() && !self.results.failures.is_empty()
+    }
+
+    pub(crate) fn is_green(&self) -> bool {
+        self.passed() && !self.hides_failures()
+    }
+
     pub(crate) fn tests_run(&self) -> usize {
         self.results.passed + self.results.failed
     }
@@ -119,7 +128,8 @@ impl Attempt {
 
     /// A compiler gives the same answer twice, and a second timeout would cost too much.
     pub(crate) fn may_be_flaky(&self) -> bool {
-        self.outcome == Outcome::Failed && !self.results.failures.iter().any(|it| it.is_diagnostic)
+        (self.outcome == Outcome::Failed || self.hides_failures())
+            && !self.results.failures.iter().any(|it| it.is_diagnostic)
     }
 }
 

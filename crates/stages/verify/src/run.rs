@@ -74,7 +74,9 @@ impl Runner<'_> {
             let site = Site::new(self.conditions, prepared.snapshot, &prepared.settings, &log)?;
             let checks = self.execute(&site, &mut prepared);
             let run = ended(checks, prepared.toolchain, log)?;
-            if run.is_repeatable() {
+            // What a check with the network finds may be an outage.
+            let is_closed = self.job.checks.iter().all(|it| !it.check.network);
+            if is_closed && run.is_repeatable() {
                 prepared.key.store(home, &run)?;
                 Key::of(prepared.snapshot.tree()).store(home, &run)?;
             }
@@ -262,6 +264,11 @@ impl Runner<'_> {
 impl Prepared<'_> {
     /// Some tools learn only as they run what they need, and must then start again.
     fn run(&self, site: &Site, step: &Step) -> Result<Output, Halt> {
+        if !step.directory.is_dir() {
+            let reason = format!("the {} has no such directory", self.name);
+            let next_step = "correct its `dir` in bumpgate.toml, or rebase the update";
+            return Err(Obstacle::new(reason, next_step).into());
+        }
         loop {
             let output = site.run(step.clone())?;
             let mut has_fetched = false;

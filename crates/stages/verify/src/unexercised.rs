@@ -24,16 +24,10 @@ pub(crate) fn assess(
         Finding::new(Rule::NoWayToCheck, Effect::Review, message, next_step)
             .at(Location::new(file.clone(), line))
     };
-    let is_pins = all(&[
-        Ecosystem::Github,
-        Ecosystem::Oci,
-        Ecosystem::Nix,
-        Ecosystem::Toolchain,
-    ]);
     if changed.head.is_none() {
         let message = format!("the update deletes {file}, so nothing says what gets installed");
         assessment.find(hold(message, "check that the file is meant to go", None));
-    } else if is_pins {
+    } else if are_pins(&changed.changes) {
         // The impact stage holds an action against the workflow that uses it.
         let is_unchecked = |it: &&Change| it.package.ecosystem != Ecosystem::Github && is_major(it);
         for change in changed.changes.iter().filter(is_unchecked) {
@@ -60,6 +54,13 @@ pub(crate) fn assess(
     }
     assessment.cover(STAGE, file, Status::unavailable("it was not run here"));
     false
+}
+
+/// Whether they move only actions, images and tools, which no project's tests are tied to.
+pub(crate) fn are_pins(changes: &[Change]) -> bool {
+    use Ecosystem::{Github, Nix, Oci, Toolchain};
+    let is_pin = |it: &Change| matches!(it.package.ecosystem, Github | Oci | Nix | Toolchain);
+    changes.iter().all(is_pin)
 }
 
 /// Where a side has no leading number, as a digest has none, nothing says that it is major.

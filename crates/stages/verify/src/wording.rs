@@ -5,6 +5,7 @@ use bumpgate_toolchains::Check;
 use bumpgate_toolchains::results::Failure;
 
 use crate::comparison::Comparison;
+use crate::plan::Job;
 use crate::record::{Attempt, Outcome};
 
 pub(crate) const MAX_SHOWN: usize = 3;
@@ -72,7 +73,7 @@ pub(crate) fn finding<'a>(
             )
         }
         Comparison::AlreadyFailing(failures) => {
-            let message = format!("the base already has {}", list(failures, "failing test"));
+            let message = format!("the base already fails on {}", list(failures, "test"));
             let next_step = "mend that on the target branch: it says nothing about this update";
             (
                 Finding::new(Rule::AlreadyFailing, Effect::Note, message, next_step),
@@ -80,6 +81,18 @@ pub(crate) fn finding<'a>(
             )
         }
     })
+}
+
+pub(crate) fn no_tests(job: &Job) -> Finding {
+    let (effect, kind) = if job.changes.iter().all(|change| change.dev) {
+        (Effect::Note, "development")
+    } else {
+        (Effect::Review, "runtime")
+    };
+    let subject = job.subject();
+    let message = format!("no test ran on the change to the {kind} dependencies of {subject}");
+    let next_step = "try the update yourself, or declare a test under [checks] in bumpgate.toml";
+    Finding::new(Rule::NoTests, effect, message, next_step)
 }
 
 /// `4 tests: a, b, c, and 1 more`

@@ -10,6 +10,8 @@ const LOADS: (&str, &str) = ("loads", "word.length === 5");
 const BROKEN: (&str, &str) = ("was broken", "false");
 /// Red the first time that it runs in a checkout.
 const SECOND_TIME: &str = "fs.existsSync('ran') || fs.writeFileSync('ran', '')";
+const PYTHON_TEST: &str =
+    "import unittest, greeter\nclass App(unittest.TestCase):\n    def test_loads(self): pass\n";
 
 #[test]
 fn a_green_head_passes_without_running_the_base() {
@@ -232,4 +234,113 @@ fn only_the_projects_that_the_change_reaches_are_checked() {
     let outcome = world.check();
     outcome.is("pass").covers("ran", "npm run test in api");
     assert!(!outcome.stdout.contains("web"), "{}", outcome.stdout);
+}
+
+#[test]
+fn an_exit_code_that_hides_failing_tests_does_not_pass_them() {
+    let tests = node_tests(&[LOADS, BROKEN, GREETS]);
+    World::npm(
+        &json!({ "test": "node --test | cat" }),
+        &[("app.test.js", &tests)],
+    )
+    .check()
+    .is("block")
+    .finds("verify/regression", "1 test: greets");
+}
+
+#[test]
+fn a_runner_that_the_update_ends_in_silence_needs_review() {
+    let world = World::new();
+    for (version, code) in [("1.0.0", ""), ("2.0.0", "import os; os._exit(0)")] {
+        world
+            .registry
+            .wheel("greeter", version, &[("greeter.py", code)]);
+    }
+    world
+        .uv("", &[("test_app.py", PYTHON_TEST)])
+        .check()
+        .is("review")
+        .finds("verify/fewer-tests", "the base ran 1");
+}
+
+#[test]
+fn each_workspace_member_is_compared_on_its_own() {
+    let world = World::new();
+    world.publish_npm(&json!({}), &[]);
+    world.start_npm(
+        &json!({}),
+        &[
+            (
+                "red/package.json",
+                r#"{"name":"red","scripts":{"test":"node --test"}}"#,
+            ),
+            ("red/a.test.js", &node_tests(&[LOADS, BROKEN])),
+            (
+                "new/package.json",
+                r#"{"name":"new","scripts":{"test":"echo no test specified && exit 1"}}"#,
+            ),
+            (
+                "plain/package.json",
+                r#"{"name":"plain","scripts":{"test":"node check.js"}}"#,
+            ),
+            (
+                "plain/check.js",
+                "process.exit(require('greeter').word === 'hello' ? 0 : 1)",
+            ),
+        ],
+    );
+    world.sh(&format!(
+        r#"npm pkg set --json workspaces='["red","new","plain"]' && {NPM_INSTALL}"#
+    ));
+    let outcome = world.bump_npm().check();
+    outcome
+        .is("block")
+        .finds("verify/regression", "in plain")
+        .finds("verify/already-failing", "was broken");
+    assert!(!outcome.stdout.contains("in new"), "{}", outcome.stdout);
+}
+
+#[test]
+fn a_declared_test_answers_only_for_the_projects_that_it_can_reach() {
+    let world = World::new();
+    world.publish_npm(&json!({}), &[]);
+    world.start_npm(&json!({}), &[("app.test.js", &node_tests(&[LOADS]))]);
+    world.sh("mkdir api web && cp *.js* api && mv *.js* web");
+    world.branch(&format!("cd api && {NPM_INSTALL} greeter@2.0.0"));
+    world
+        .commit_to_main(&[(
+            "bumpgate.toml",
+            "checks.test = { run = 'node --test', dir = 'web' }",
+        )])
+        .check()
+        .is("review")
+        .finds("verify/no-tests", "api/package-lock.json");
+    world
+        .commit_to_main(&[(
+            "bumpgate.toml",
+            "checks.test = { run = 'true', dir = 'wbe' }",
+        )])
+        .check()
+        .is("inconclusive")
+        .covers("unavailable", "no such directory");
+    let both = "checks.test = '(cd api && node --test) && (cd web && node --test)'";
+    world
+        .commit_to_main(&[("bumpgate.toml", both)])
+        .check()
+        .is("pass")
+        .covers("ran", "2 tests passed");
+}
+
+#[test]
+fn a_waiver_does_not_pass_an_update_that_never_installed() {
+    let world = World::npm(
+        &json!({ "postinstall": "grep -q hello node_modules/greeter/index.js" }),
+        &[],
+    );
+    let waiver = "[[waive]]\nrule = 'verify/regression'\nuntil = 2999-01-01\nreason = 'known'";
+    world
+        .commit_to_main(&[("bumpgate.toml", waiver)])
+        .check()
+        .is("inconclusive")
+        .covers("unavailable", "no check ran");
 }

@@ -28,7 +28,7 @@ impl Manager for Bun {
     }
 
     fn checks(&self, files: &dyn Files, project: &Project) -> Vec<Check> {
-        let mut checks = scripts::checks_by_member(files, project, "bun");
+        let mut checks = scripts::checks(files, project, "bun");
         let test_file = pattern!(r"[._](test|spec)\.[cm]?[jt]sx?$");
         let mut paths = files
             .paths()

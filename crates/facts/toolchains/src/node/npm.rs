@@ -25,8 +25,7 @@ impl Manager for Npm {
     }
 
     fn checks(&self, files: &dyn Files, project: &Project) -> Vec<Check> {
-        let in_members = |script: &str| format!("npm run {script} --workspaces --if-present");
-        scripts::checks(files, project, "npm", in_members)
+        scripts::checks(files, project, "npm")
     }
 
     fn expand(&self, files: &dyn Files, check: &Check) -> Option<String> {

@@ -32,7 +32,7 @@ impl Manager for Pnpm {
     }
 
     fn checks(&self, files: &dyn Files, project: &Project) -> Vec<Check> {
-        scripts::checks_by_member(files, project, "pnpm")
+        scripts::checks(files, project, "pnpm")
     }
 
     fn expand(&self, files: &dyn Files, check: &Check) -> Option<String> {

@@ -20,52 +20,31 @@ pub(super) fn members(project: &Project) -> impl Iterator<Item = &RepoPath> {
         .filter(|path| path.file_name() == "package.json" && path.parent() != project.directory)
 }
 
-fn script(files: &dyn Files, path: &RepoPath, name: &str) -> Option<String> {
-    let manifest = manifest(files, path)?;
+fn has_script(files: &dyn Files, path: &RepoPath, name: &str) -> bool {
+    let manifest = manifest(files, path).unwrap_or_default();
     // `npm init` writes a test script that only fails.
-    let body = manifest["scripts"][name]
+    manifest["scripts"][name]
         .as_str()
-        .filter(|body| !body.contains("no test specified"));
-    body.map(str::to_owned)
+        .is_some_and(|body| !body.contains("no test specified"))
 }
 
-/// `in_members` gives the command that runs a script in each member that has it.
-pub(super) fn checks(
-    files: &dyn Files,
-    project: &Project,
-    runner: &str,
-    in_members: impl Fn(&str) -> String,
-) -> Vec<Check> {
+/// Where the root lacks a script, each member's is a check of its own, so that one which is red on
+/// the base can neither stop nor hide another.
+pub(super) fn checks(files: &dyn Files, project: &Project, runner: &str) -> Vec<Check> {
     let root = project.directory.child("package.json");
-    let command = |name| {
-        if script(files, &root, name).is_some() {
-            return Some(format!("{runner} run {name}"));
-        }
-        let mut members = members(project);
-        members
-            .any(|member| script(files, member, name).is_some())
-            .then(|| in_members(name))
-    };
-    let check = |name| Some(Check::new(name, command(name)?, &project.directory));
-    CHECKS.into_iter().filter_map(check).collect()
-}
-
-/// The checks of a manager that is asked to run a script in one member at a time.
-pub(super) fn checks_by_member(files: &dyn Files, project: &Project, runner: &str) -> Vec<Check> {
     let members = members_in_order(files, project);
-    checks(files, project, runner, |name| {
-        let having = members
-            .iter()
-            .filter(|it| script(files, it, name).is_some());
-        let commands = having.filter_map(|member| {
-            let directory = member
-                .parent()
-                .below(&project.directory)?
-                .replace('\'', r"'\''");
-            Some(format!("(cd './{directory}' && {runner} run {name})"))
-        });
-        commands.collect::<Vec<_>>().join(" && ")
-    })
+    let mut checks = Vec::new();
+    for name in CHECKS {
+        let check = |manifest: &RepoPath| {
+            has_script(files, manifest, name)
+                .then(|| Check::new(name, format!("{runner} run {name}"), &manifest.parent()))
+        };
+        match check(&root) {
+            Some(check) => checks.push(check),
+            None => checks.extend(members.iter().copied().filter_map(check)),
+        }
+    }
+    checks
 }
 
 /// The members, each after those that it depends on, as far as cycles allow.

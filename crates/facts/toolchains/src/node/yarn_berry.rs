@@ -47,7 +47,7 @@ impl Manager for YarnBerry {
     }
 
     fn checks(&self, files: &dyn Files, project: &Project) -> Vec<Check> {
-        scripts::checks_by_member(files, project, "yarn")
+        scripts::checks(files, project, "yarn")
     }
 
     fn expand(&self, files: &dyn Files, check: &Check) -> Option<String> {

@@ -42,7 +42,7 @@ impl Manager for YarnClassic {
     }
 
     fn checks(&self, files: &dyn Files, project: &Project) -> Vec<Check> {
-        scripts::checks_by_member(files, project, "yarn")
+        scripts::checks(files, project, "yarn")
     }
 
     fn expand(&self, files: &dyn Files, check: &Check) -> Option<String> {

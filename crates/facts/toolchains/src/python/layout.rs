@@ -68,19 +68,53 @@ pub(super) fn checks(files: &dyn Files, project: &Project) -> Vec<Check> {
         !path.file_name().starts_with("test")
             || only_pytest_runs.is_match(&text(files, path).unwrap_or_default())
     };
+    // unittest's discovery does not enter a directory that is not a package.
+    let is_package = |folder: &RepoPath| files.contains(&folder.child("__init__.py"));
+    let loose = ["tests", "test"].into_iter().find(|name| {
+        let folder = directory.child(name);
+        tests.iter().any(|test| test.parent() == folder) && !is_package(&folder)
+    });
+    let start = loose.unwrap_or(".");
+    let top = directory.child(start);
+    let is_discovered = |test: &&RepoPath| {
+        let mut folders = test.parent().ancestors().take_while(|it| *it != top);
+        test.below(&top).is_some() && folders.all(|it| is_package(&it))
+    };
+    // pytest would in turn skip Django's `tests.py`.
+    let only_pytest_finds_all = !tests.iter().all(is_discovered)
+        && tests.iter().all(|it| it.file_name().starts_with("test_"));
     let command = if tests.is_empty() && !is_configured {
         return Vec::new();
-    } else if is_configured || tests.iter().any(needs_pytest) {
+    } else if is_configured || only_pytest_finds_all || tests.iter().any(needs_pytest) {
         // The two sides can be compared only if every test runs and every failure is named.
         "python -m pytest -rfE --maxfail=0 --continue-on-collection-errors".to_owned()
     } else {
-        // Discovery does not enter a directory that is not a package.
-        let loose = ["tests", "test"].into_iter().find(|name| {
-            let folder = directory.child(name);
-            tests.iter().any(|test| test.parent() == folder)
-                && !files.contains(&folder.child("__init__.py"))
-        });
-        format!("python -m unittest discover -s {}", loose.unwrap_or("."))
+        format!("python -m unittest discover -s {start}")
     };
     vec![Check::new("test", command, directory)]
+}
+
+#[cfg(test)]
+mod tests {
+    use bumpgate_core::MemoryFiles;
+    use bumpgate_lockfiles::Lockfile;
+
+    use super::*;
+
+    #[test]
+    fn unittest_is_chosen_only_where_it_finds_every_test() {
+        for (paths, runner) in [
+            ("tests/test_a.py", "discover -s tests"),
+            ("app/__init__.py app/test_a.py test_b.py", "discover -s ."),
+            ("tests/test_a.py tests/unit/test_b.py", "pytest"),
+            ("tests/test_a.py test_b.py", "pytest"),
+        ] {
+            let files = paths.split(' ').map(|path| (path, ""));
+            let files = MemoryFiles::new(files.chain([("requirements.txt", "a==1")]));
+            let lockfile = Lockfile::read(&files, &RepoPath::root().child("requirements.txt"));
+            let project = Project::of(&files, &lockfile.unwrap().unwrap()).unwrap();
+            let command = &checks(&files, &project)[0].command;
+            assert!(command.contains(runner), "{paths}: {command}");
+        }
+    }
 }

@@ -50,6 +50,17 @@ struct Runner {
     read: fn(&str) -> Option<Results>,
 }
 
+impl Runner {
+    fn is_named_in(&self, command: &str) -> bool {
+        self.commands.iter().any(|word| command.contains(word))
+    }
+}
+
+/// Whether a command starts a runner whose tests would normally be counted.
+pub fn names_a_runner(command: &str) -> bool {
+    RUNNERS.iter().any(|runner| runner.is_named_in(command))
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Results {
     pub passed: usize,
@@ -89,21 +100,33 @@ impl Results {
             all.failed += results.failed;
             all.failures.extend(results.failures);
             all.counted = true;
-            let starts = |step: &&str| runner.commands.iter().any(|word| step.contains(word));
+            let starts = |step: &&str| runner.is_named_in(step);
             let is_last = steps.last().is_some_and(starts) && !before_last.iter().any(starts);
             all.cut_short |= results.cut_short || !(before_last.is_empty() || is_last);
         }
         if !succeeded && all.failures.is_empty() {
             all.failures = diagnostics::read(output);
             all.cut_short |= !before_last.is_empty();
+        } else if succeeded && all.failed == 0 {
+            // Such as a `todo`, which is listed among the failures and is not one.
+            all.failures.clear();
         }
-        all.cut_short |= pattern!(r"\s(--bail|--fail-?fast|-failfast)\b").is_match(command);
+        let bails = pattern!(r"\s(--bail|--fail-?fast|-failfast)\b");
+        // One script's failure stops the others, or hides one of theirs that has no name.
+        let runs_several = pattern!(
+            r"\b(turbo|lerna|nx|run-[sp]|npm-run-all|concurrently|yarn workspaces) |\s(--workspaces|-ws)\b|\bpnpm [^&]*(-r|--recursive|--filter)\b"
+        );
+        all.cut_short |= bails.is_match(command) || runs_several.is_match(command);
         all
     }
 
     /// Every failure has a name, and none kept other tests from running.
     pub fn is_complete(&self) -> bool {
-        !self.cut_short && !self.failures.is_empty() && self.failures.len() >= self.failed
+        !self.cut_short && self.names_its_failures()
+    }
+
+    pub fn names_its_failures(&self) -> bool {
+        !self.failures.is_empty() && self.failures.len() >= self.failed
     }
 }
 

@@ -181,3 +181,11 @@ fn output_that_no_reader_knows_counts_nothing() {
         Results::default()
     );
 }
+
+#[test]
+fn a_command_that_runs_several_scripts_cannot_be_compared() {
+    for command in ["turbo run test", "pnpm -r test", "npm test --workspaces"] {
+        let results = Results::read(command, include_str!("outputs/jest.txt"), false);
+        assert!(results.names_its_failures() && !results.is_complete());
+    }
+}
