@@ -105,6 +105,7 @@ fn a_shallow_clone_is_deepened_or_explained() {
 
     clone("stranded");
     world.sh("git -C ../stranded remote set-url origin https://forge.example/app.git");
+    world.sh("git -C ../stranded remote set-head origin main");
     world
         .run("-C ../stranded check")
         .refuses(&["shallow", "git fetch --unshallow"]);
