@@ -28,16 +28,22 @@ fn read(_: &dyn Files, path: &RepoPath, text: &str) -> Result<Lockfile, Problem>
     let root = yaml::parse(path, text)?;
     // A workflow is often turned off by making all of it a comment.
     let is_off = root.is_null() && text.contains('#');
-    if is_workflow(path) && !root["jobs"].is_table() && !is_off {
-        return Err(Problem::damaged(
-            path,
-            root["jobs"].line,
-            "the workflow has no `jobs`",
-        ));
+    let (kind, body) = if is_workflow(path) {
+        ("workflow", "jobs")
+    } else {
+        ("action", "runs")
+    };
+    if !root[body].is_table() && !is_off && (is_workflow(path) || !is_another_tools(&root)) {
+        let reason = format!("the {kind} has no `{body}`");
+        return Err(Problem::damaged(path, root[body].line, reason));
     }
     let mut lockfile = Lockfile::new(&FORMAT, path);
     let lines: Vec<_> = text.lines().collect();
     for job in root["jobs"].entries().map(|it| it.1).chain([&root["runs"]]) {
+        if !job["steps"].is_list() && !job["steps"].is_null() {
+            let problem = Problem::damaged(path, job["steps"].line, "`steps` is not a list");
+            lockfile.problems.push(problem);
+        }
         let steps = std::iter::once(job).chain(with_nested(&job["steps"]));
         let action_image =
             Some(&job["image"]).filter(|it| it.as_str().is_some_and(|it| it.starts_with(DOCKER)));
@@ -66,6 +72,13 @@ fn read(_: &dyn Files, path: &RepoPath, text: &str) -> Result<Lockfile, Problem>
         }
     }
     Ok(lockfile)
+}
+
+/// Ansible and others also have files called `action.yml`.
+fn is_another_tools(root: &Node) -> bool {
+    const OF_AN_ACTION: [&str; 6] = ["description", "inputs", "outputs", "runs", "steps", "uses"];
+    let mut keys = root.entries().map(|it| it.0).peekable();
+    root.is_list() || keys.peek().is_some() && !keys.any(|key| OF_AN_ACTION.contains(&key))
 }
 
 const DOCKER: &str = "docker://";

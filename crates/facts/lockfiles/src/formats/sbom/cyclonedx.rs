@@ -35,7 +35,16 @@ pub(super) fn read(path: &RepoPath, root: &Node) -> Result<Lockfile, Problem> {
                 dev: false,
             }));
     }
-    Ok(bill.into_lockfile(&CYCLONEDX, path))
+    let mut lockfile = bill.into_lockfile(&CYCLONEDX, path);
+    let mut aggregates = list(&root["compositions"]).map(|it| &it["aggregate"]);
+    if let Some(aggregate) =
+        aggregates.find(|it| it.as_str().is_some_and(|it| it.starts_with("incomplete")))
+    {
+        let reason = "the SBOM says that it is incomplete";
+        let remedy = "scan the project itself, or an SBOM of all of it";
+        (lockfile.problems).push(Problem::new(path, aggregate.line, reason, remedy));
+    }
+    Ok(lockfile)
 }
 
 fn add_components<'a>(parent: &'a Node, bill: &mut Bill<'a>) {

@@ -91,6 +91,11 @@ struct Edge<'a> {
 impl Bill<'_> {
     fn into_lockfile(self, format: &'static Format, path: &RepoPath) -> Lockfile {
         let mut lockfile = Lockfile::new(format, path);
+        if self.components.is_empty() {
+            let remedy = "make the SBOM again, with the project's dependencies installed or locked";
+            let problem = Problem::new(path, 1, "the SBOM lists no component", remedy);
+            lockfile.problems.push(problem);
+        }
         let mut indices = HashMap::default();
         let mut unchecked = Vec::new();
         for component in self.components {
