@@ -2,17 +2,14 @@
 
 use std::sync::Mutex;
 
-use bumpgate_advisories::{Advisories, Kind};
+use bumpgate_advisories::{Advisories, Covered, Doubt, Kind, is_covered};
 use bumpgate_core::{Assessment, Effect, Files, RepoPath, Status, counted};
 use bumpgate_exposure::{CHECK, Hit, Survey};
-use bumpgate_lockfiles::{Format, Lockfile, Problem, read_sbom, read_text};
+use bumpgate_lockfiles::{Format, Lockfile, Package, Pin, Problem, read_sbom, read_text};
 use bumpgate_toolchains::Transitives;
 
 use crate::Options;
 use crate::ignores::{self, Ignores};
-
-/// Formats that name what the project asks for, and not what that pulls in.
-const DECLARED_ONLY: [&str; 1] = ["gradle-catalog"];
 
 pub(crate) struct Scanned {
     pub(crate) lockfile: Option<Lockfile>,
@@ -114,10 +111,12 @@ fn assess(
     }];
     statuses.extend(lockfile.problems.iter().map(Problem::to_gap));
     statuses.extend(undecided_gap(&survey));
+    statuses.extend(out_of_step_gap(lockfile));
     if statuses.iter().any(Status::is_gap) {
         statuses.retain(Status::is_gap);
     }
-    if DECLARED_ONLY.contains(&lockfile.format.name) {
+    statuses.extend(taken_on_trust(&survey));
+    if is_declared_only(lockfile) {
         statuses.push(Status::unavailable(Transitives::LEFT_OUT));
     }
     for status in statuses {
@@ -126,14 +125,56 @@ fn assess(
     found
 }
 
+/// Whether it names what the project asks for, and not what that pulls in.
+fn is_declared_only(lockfile: &Lockfile) -> bool {
+    let is_loose = |it: &Package| is_covered(it) && !matches!(it.pin, Pin::Version(_));
+    match lockfile.format.name {
+        "gradle-catalog" => true,
+        // No tool that freezes a whole environment leaves a range.
+        "requirements" => lockfile.packages.iter().any(is_loose),
+        _ => false,
+    }
+}
+
+/// What a manifest asks for in vain gets installed at a version that the scan never saw.
+fn out_of_step_gap(lockfile: &Lockfile) -> Option<Status> {
+    let mut unmet = lockfile.out_of_step().into_iter().filter(|it| {
+        // One that lies in the lockfile is a leftover or a missing hash, which hides nothing.
+        it.location.file != lockfile.path
+            && (it.package.as_ref()).is_none_or(|id| Covered::of(id.ecosystem).is_some())
+    });
+    let first = unmet.next()?.reason;
+    let reason = match unmet.count() {
+        0 => first,
+        more => format!("{first} (and {more} more)"),
+    };
+    Some(Status::gap(reason, "have its tool lock the project again"))
+}
+
+/// Only the forge can say which release a commit is, and a scan does not ask it.
+fn taken_on_trust(survey: &Survey<'_>) -> Option<Status> {
+    let is_claimed = |hit: &&Hit<'_>| hit.matched.doubt == Some(Doubt::ClaimedVersion);
+    let names = names_of(survey.undecided.iter().filter(is_claimed));
+    (!names.is_empty()).then(|| {
+        Status::unavailable(format!(
+            "only a comment says that the commit of {} is an unaffected release",
+            names.join(" and of ")
+        ))
+    })
+}
+
+fn names_of<'h, 'a: 'h>(hits: impl Iterator<Item = &'h Hit<'a>>) -> Vec<&'a str> {
+    let mut names: Vec<_> = hits.map(|hit| hit.package().id.name.as_str()).collect();
+    names.dedup();
+    names
+}
+
 fn undecided_gap(survey: &Survey<'_>) -> Option<Status> {
     let open = survey
         .undecided
         .iter()
         .filter(|hit| !hit.is_informational());
-    let mut names: Vec<_> = open.map(|hit| hit.package().id.name.as_str()).collect();
-    names.dedup();
-    let which = match names.as_slice() {
+    let which = match names_of(open).as_slice() {
         [] => return None,
         [name] => format!("{name}, whose version is"),
         [name, rest @ ..] => format!("{name} and {} more, whose versions are", rest.len()),

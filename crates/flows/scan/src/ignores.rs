@@ -94,7 +94,7 @@ impl TryFrom<WrittenOverride> for Override {
 
     fn try_from(written: WrittenOverride) -> Result<Self, String> {
         let is_pattern = written.name_is_regex && !written.name.is_empty();
-        let pattern = is_pattern.then(|| Regex::new(&format!("^{}$", written.name)));
+        let pattern = is_pattern.then(|| Regex::new(&format!("^(?:{})$", written.name)));
         match pattern.transpose() {
             Ok(pattern) => Ok(Self { written, pattern }),
             Err(_) => Err(format!("`{}` is not a regular expression", written.name)),

@@ -14,8 +14,8 @@ use std::sync::Mutex;
 
 use bumpgate_advisories::{Advisories, Exploits};
 use bumpgate_core::{
-    AdvisorySummary, Assessment, Component, Files, Finding, RepoPath, Report, Rule, Severity,
-    Status, Subject,
+    AdvisorySummary, Assessment, Component, Ecosystem, Files, Finding, RepoPath, Report, Rule,
+    Severity, Status, Subject,
 };
 use bumpgate_exposure::{CHECK, drop_repeats};
 use bumpgate_host::{Home, Network};
@@ -98,7 +98,7 @@ pub fn scan(
             let next_step = "name a directory that holds a lockfile, or the file itself; \
                              `--no-ignore` also reads ignored files";
             Status::gap("no dependency file was found", next_step)
-        } else if lockfiles.iter().all(is_self_contained) {
+        } else if is_self_contained(&lockfiles) {
             Status::ran("nothing is needed from outside the project")
         } else {
             let next_step = "check these dependencies with a scanner for their kind";
@@ -129,9 +129,13 @@ pub fn scan(
     Ok(Scan { report, lockfiles })
 }
 
-fn is_self_contained(lockfile: &Lockfile) -> bool {
-    let mut sources = lockfile.packages.iter().map(|package| &package.source);
-    sources.all(|source| matches!(source, Source::Path(_)))
+/// A toolchain is no dependency, but its pin alone does not show that the project has none.
+fn is_self_contained(lockfiles: &[Lockfile]) -> bool {
+    let mut packages = lockfiles.iter().flat_map(|it| &it.packages);
+    lockfiles.iter().any(|it| it.format.name != "toolchain")
+        && packages.all(|it| {
+            matches!(it.source, Source::Path(_)) || it.id.ecosystem == Ecosystem::Toolchain
+        })
 }
 
 /// Malware, then what is being exploited, then what is likely to be, then the gravest.

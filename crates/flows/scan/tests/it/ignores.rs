@@ -87,3 +87,10 @@ fn a_mistake_is_named_with_its_line_and_ignores_nothing() {
         scan(text).is(1, &[SPAM, HAM]).says(expected);
     }
 }
+
+#[test]
+fn each_choice_of_a_pattern_must_match_the_whole_name() {
+    let ignores = "[[PackageOverrides]]\nname = 'sp|am'\nnameIsRegex = true\nignore = true";
+    let files = [(PINS, "spam==1.0"), ("osv-scanner.toml", ignores)];
+    (Project::new(&[flaw("A", "spam")], &files).scan(".")).is(1, &["A requirements.txt:1"]);
+}

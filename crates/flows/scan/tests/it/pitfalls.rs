@@ -177,7 +177,8 @@ fn an_actions_commit_has_no_order_and_its_comment_is_only_a_claim() {
     scan("").is(4, &[]).says("could not be matched");
     scan(" # v17.0.1")
         .is(0, &[])
-        .says("could not be matched (A); its comment says v17.0.1");
+        .says("could not be matched (A); its comment says v17.0.1")
+        .says("only a comment says that the commit of acme/lint is an unaffected release");
     scan(" # v16.2.0")
         .is(1, &["A .github/workflows/ci.yml:4"])
         .says("only a comment says");

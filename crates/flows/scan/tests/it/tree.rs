@@ -140,3 +140,107 @@ fn a_file_beyond_the_limit_is_refused_unread() {
     file.set_len(bumpgate_core::MAX_FILE_BYTES + 1).unwrap();
     project.scan(".").is(4, &[]).says("larger than the limit");
 }
+
+#[test]
+fn a_lockfile_that_lacks_what_its_manifest_asks_for_is_a_gap() {
+    let scan = |wanted: &str| {
+        let lock = r#"{"lockfileVersion": 3, "packages": {"": {"dependencies": {"left": "^2"}},
+            "node_modules/left": {"version": "2.0.0"}}}"#;
+        let manifest = format!(r#"{{"dependencies": {{{wanted}}}}}"#);
+        let files = [("package-lock.json", lock), ("package.json", &manifest)];
+        Project::new(&[Advisory::new("A", "npm:left", ">=0 <2.0.0")], &files).scan(".")
+    };
+    scan(r#""left": "^2""#).is(0, &[]);
+    scan("").is(0, &[]);
+    scan(r#""left": "1.0.0""#).is(4, &[]).says("locks 2.0.0");
+    scan(r#""right": "1""#).is(4, &[]).says("does not lock it");
+}
+
+#[test]
+fn pins_stand_for_a_pyproject_only_if_they_hold_all_that_it_needs() {
+    let scan = |text| {
+        project(&[
+            ("docs/requirements.txt", "eggs==1"),
+            ("pyproject.toml", text),
+        ])
+        .scan(".")
+    };
+    scan("project.dependencies = ['eggs', 'spam==1.0']")
+        .is(4, &[])
+        .says("no lockfile says");
+    scan("dependency-groups.dev = ['spam==1.0']").is(4, &[]);
+    scan("project.dependencies = ['eggs', 'ham; os_name == \"nt\"']").is(0, &[]);
+    scan("build-system.requires = ['backend']").is(0, &[]);
+    let computed = "project.dynamic = ['dependencies']";
+    scan(computed).is(0, &[]);
+    project(&[(PINS, "eggs==1"), ("lib/pyproject.toml", computed)])
+        .scan(".")
+        .is(4, &[]);
+}
+
+#[test]
+fn a_clean_workflow_does_not_vouch_for_a_build_that_was_not_read() {
+    let workflow = (
+        ".github/workflows/ci.yml",
+        "jobs: {a: {steps: [{uses: acme/lint@v17}]}}",
+    );
+    for name in ["app/build.gradle", "Gemfile", "setup.py", "App.csproj"] {
+        project(&[workflow, (name, "")])
+            .scan(".")
+            .is(4, &[])
+            .says("cannot read this kind");
+    }
+    project(&[(PINS, "spam==2.0"), ("setup.py", "")])
+        .scan(".")
+        .is(0, &[]);
+    let catalog = ("gradle/libs.versions.toml", "libraries.a = 'g:a:2'");
+    let advisory = Advisory::new("A", "Maven:g:a", ">=0 <2");
+    (Project::new(&[advisory], &[catalog, ("app/build.gradle", "")]).scan("."))
+        .is(0, &[])
+        .says("only the declared dependencies");
+}
+
+#[test]
+fn a_file_that_lists_nothing_for_a_bad_reason_is_a_gap() {
+    let bill = |rest| format!(r#"{{"bomFormat": "CycloneDX", "specVersion": "1.6"{rest}}}"#);
+    let partial = r#", "components": [{"purl": "pkg:pypi/spam@2.0"}],
+        "compositions": [{"aggregate": "incomplete"}]"#;
+    for (name, text, reason) in [
+        ("bom.json", &*bill(""), "lists no component"),
+        (
+            "bom.json",
+            &bill(partial),
+            "bom.json:2: the SBOM says that it is incomplete",
+        ),
+        ("action.yml", "", "has no `runs`"),
+        ("action.yml", "name: a\ninputs:\n  b: {}\n", "has no `runs`"),
+        (
+            "action.yml",
+            "runs:\n  steps:\n    uses: acme/lint@v3",
+            "is not a list",
+        ),
+        (PINS, "# pins\0\0\0\0", "holds a NUL"),
+    ] {
+        project(&[(name, text)]).scan(".").is(4, &[]).says(reason);
+    }
+    let playbook = ("tasks/action.yml", "- name: greet\n");
+    project(&[(PINS, "spam==2.0"), playbook])
+        .scan(".")
+        .is(0, &[]);
+}
+
+#[test]
+fn a_toolchain_pin_neither_spoils_nor_makes_a_clean_scan() {
+    let project = project(&[(".nvmrc", "22")]);
+    project.scan(".").is(4, &[]);
+    project.write(
+        "package-lock.json",
+        r#"{"lockfileVersion": 3, "packages": {"": {}}}"#,
+    );
+    project.scan(".").is(0, &[]);
+}
+
+#[test]
+fn requirements_with_a_range_are_not_all_that_gets_installed() {
+    (project(&[(PINS, "eggs>=1")]).scan(".").is(0, &[])).says("only the declared dependencies");
+}
