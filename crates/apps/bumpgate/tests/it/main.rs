@@ -5,6 +5,7 @@
     reason = "a fixture that fails should fail its test"
 )]
 
+mod addresses;
 mod audit;
 mod bad_input;
 mod blame;

@@ -1,4 +1,4 @@
-//! pnpm, Yarn, bun, Poetry, Pipenv and Maven, each on a project that the real tool made.
+//! pnpm, Yarn, bun, Poetry, Pipenv, PDM and Maven, each on a project that the real tool made.
 
 use bumpgate_fakes::http::{Response, Server};
 use serde_json::json;
@@ -281,6 +281,25 @@ fn pipenv_verifies() {
         tool = "*"
     "#;
     python_verifies(("Pipfile", manifest), "pipenv lock");
+}
+
+#[test]
+fn pdm_verifies() {
+    let manifest = r#"
+        [project]
+        name = "app"
+        version = "1"
+        requires-python = ">=3.9"
+        dependencies = ["greeter==1.0.0", "windows; os_name == 'nt'"]
+        [dependency-groups]
+        dev = ["tool"]
+        [tool.pdm]
+        distribution = false
+        source = [{ name = "pypi", url = "INDEX", verify_ssl = false }]
+    "#;
+    let lock =
+        "PDM_CHECK_UPDATE=false PDM_USE_VENV=false pdm lock && rm -rf .pdm-python __pypackages__";
+    python_verifies(("pyproject.toml", manifest), lock);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `scan` and `db` through the binary.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use bumpgate_fakes::osv::{Advisory, CRITICAL, Fault, MEDIUM, write_export};
@@ -167,7 +168,11 @@ fn validate(world: &World, package: &str, schema: &str, document: &Value) {
         .args(["-ec", script, package])
         .current_dir(world.path(""));
     assert!(fetch.status().unwrap().success());
-    let path = world.path("package").join(schema);
+    assert_fits(&world.path("package").join(schema), document, "version");
+}
+
+/// The document is valid, and no longer so once `constant` has another value.
+fn assert_fits(path: &Path, document: &Value, constant: &str) {
     let mut compiler = boon::Compiler::new();
     compiler.enable_format_assertions();
     let mut id = String::new();
@@ -190,8 +195,25 @@ fn validate(world: &World, package: &str, schema: &str, document: &Value) {
         panic!("{error:#}");
     }
     let mut spoiled = document.clone();
-    spoiled["version"] = "none".into();
+    spoiled[constant] = "none".into();
     assert!(schemas.validate(&spoiled, schema).is_err());
+}
+
+#[test]
+fn each_commands_json_fits_the_documented_schema() {
+    let schema = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../docs/report.schema.json");
+    let world = World::npm_tested(&[("greets", "word === 'hello'")]);
+    world.advise(&[Advisory::new("TEST-1", "npm:greeter", ">=2.0.0").scored(MEDIUM)]);
+    let run = |command| world.run(&format!("{command} --format json")).json;
+    for (report, filled) in [
+        (run("check"), "findings"),
+        (run("diff"), "changes"),
+        (run("audit npm:greeter 1.0.0 2.0.0"), "coverage"),
+        (varied("json").1, "findings"),
+    ] {
+        assert!(report[filled][0].is_object(), "no {filled} in {report:#}");
+        assert_fits(&schema, &report, "schema");
+    }
 }
 
 #[test]
