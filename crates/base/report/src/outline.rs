@@ -149,10 +149,15 @@ fn headline(report: &Report) -> String {
         ),
         None => "this change".to_owned(),
     };
+    let mut coverage = report.assessment.coverage.iter();
+    let is_partial = coverage.any(|it| matches!(it.status, Status::Unavailable { .. }));
     match (&report.subject, report.assessment.verdict()) {
         (Subject::Diff(_), _) => counted(report.changes.len(), "dependency change"),
         (Subject::Scan { path }, Verdict::Pass) if !report.assessment.findings.is_empty() => {
             format!("there are only notes on {path}")
+        }
+        (Subject::Scan { path }, Verdict::Pass) if is_partial => {
+            format!("no advisory affects what could be read of {path}")
         }
         (Subject::Scan { path }, Verdict::Pass) => format!("no advisory affects {path}"),
         (Subject::Scan { path }, Verdict::Inconclusive) => {

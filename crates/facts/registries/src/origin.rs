@@ -22,6 +22,12 @@ impl Registries<'_> {
             return Ok(None);
         };
         let (named, shown) = (self.named(package), printable(&address));
+        // A package manager would send the registry's token to that address too, in the clear.
+        let is_its_secure_twin =
+            |index: &Url| index.scheme() == "https" && index.host() == address.host();
+        if address.scheme() == "http" && self.indexes_of(package)?.iter().any(is_its_secure_twin) {
+            return Ok(Some(Stray::OffRegistry(shown)));
+        }
         let stray = match &named {
             Named::Default | Named::Configured(_) => return Ok(None),
             Named::Unconfigured(index) if self.trusts(index) => return Ok(None),

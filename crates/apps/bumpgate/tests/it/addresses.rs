@@ -28,3 +28,16 @@ fn an_alias_is_compared_with_the_package_that_it_stands_for() {
         .is("block")
         .finds("lock/wrong-package", "greeter-1.0.0.tgz");
 }
+
+#[test]
+fn plain_http_is_not_the_registry_that_is_configured_with_https() {
+    let outcome = audit("", |world| {
+        let secure = world.registry.url("/npm/").replace("http:", "https:");
+        world.write_home(&[(".npmrc", &format!("registry={secure}\n"))]);
+        world.sh("git switch --quiet main && sed -i s/http:/https:/ package-lock.json");
+        world
+            .commit("Use TLS")
+            .sh("git switch --quiet bump && git merge --quiet -s ours main");
+    });
+    outcome.is("block").finds("lock/foreign-url", "http://");
+}
