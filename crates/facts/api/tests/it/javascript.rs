@@ -275,6 +275,7 @@ fn bad_files_are_listed_and_files_that_never_import_it_are_not_parsed() {
         ("computed.js", "const p = require('p');\np[name]();"),
         ("deep.js", &deep),
         ("made.js", "// @generated\nrequire('p').a"),
+        ("stray.js", "const p = require('p');\n\u{1b}p.a;"),
         ("unrelated.js", "not JavaScript, and it says p"),
         (
             "windows.vue",
@@ -294,7 +295,14 @@ fn bad_files_are_listed_and_files_that_never_import_it_are_not_parsed() {
         .collect();
     assert_eq!(
         places,
-        ["bad.js", "chain.js", "computed.js:2", "deep.js", "made.js"]
+        [
+            "bad.js",
+            "chain.js",
+            "computed.js:2",
+            "deep.js",
+            "made.js",
+            "stray.js"
+        ]
     );
     assert!(
         result

@@ -6,7 +6,7 @@ mod lower;
 use bumpgate_core::{Files, RepoPath};
 use oxc_allocator::Allocator;
 use oxc_parser::{ParseOptions, Parser};
-use oxc_span::SourceType;
+use oxc_span::{GetSpan, SourceType};
 
 pub(super) use self::capabilities::CAPABILITIES;
 use crate::model::Program;
@@ -50,14 +50,35 @@ pub fn parse_javascript<T>(
             };
             let parser = Parser::new(&allocator, source, dialect).with_options(options);
             let parsed = parser.parse();
-            if !parsed.panicked {
+            let error = parsed.diagnostics.errors().last();
+            if !parsed.panicked && (error.is_none() || reaches_the_end(&parsed.program)) {
                 return walk(&parsed.program);
             }
-            let error = parsed.diagnostics.errors().last();
-            first_error = first_error.or(error.map(ToString::to_string));
+            first_error = first_error.or(error.map(|error| {
+                let offset = error.labels.first().map_or(0, |it| it.offset() as usize);
+                let line = source.get(..offset).unwrap_or_default().split('\n').count();
+                format!("syntax error at line {line}: {error}")
+            }));
         }
         Err(ParseError::Syntax(first_error.unwrap_or_default()))
     })
+}
+
+/// oxc takes a bad character between two statements for the end of the file.
+fn reaches_the_end(program: &oxc_ast::ast::Program<'_>) -> bool {
+    let statements = program.body.last().map(GetSpan::span);
+    let spans = statements
+        .into_iter()
+        .chain(program.directives.last().map(|it| it.span));
+    let mut end = spans.map(|it| it.end).max().unwrap_or(0) as usize;
+    let is_blank = |text: &str| text.trim().is_empty();
+    for comment in &program.comments {
+        let gap = program.source_text.get(end..comment.span.start as usize);
+        if gap.is_some_and(is_blank) {
+            end = comment.span.end as usize;
+        }
+    }
+    is_blank(&program.source_text[end..])
 }
 
 /// The stack that oxc needs if no token of `source` ever closes.

@@ -169,6 +169,7 @@ impl<'a> Faces<'a> {
             || found().is_some_and(|it| {
                 it.symbol.kind == Kind::Module
                     && (it.symbol.declaration.is_empty() || used.path.steps.is_empty())
+                    && !self.update.old.member_names(it).is_empty()
             })
     }
 

@@ -99,9 +99,10 @@ impl<'a> Module<'_, 'a> {
                 .pattern
                 .get_identifier_name()
                 .filter(|it| typed || it.len() > 2);
-            let may_be_void = ty
-                .as_ref()
-                .is_some_and(|it| it.contains("void") && !it.contains("=>"));
+            let may_be_void = ty.as_ref().is_some_and(|it| {
+                it.split('|')
+                    .any(|it| matches!(it.trim(), "void" | "undefined"))
+            });
             signature.parameters.push(Parameter {
                 name: name
                     .map_or_else(|| format!("argument {}", position + 1), |it| it.to_string()),
