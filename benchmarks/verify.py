@@ -37,7 +37,9 @@ def directly(repository: Path, commit: str, commands: str) -> float:
 def through_bumpgate(bumpgate: Path, repository: Path, commit: str, *flags: str) -> float:
     update = ["--base", f"{commit}~1", "--head", commit, "--only", "verify", "--format", "json"]
     started = time.perf_counter()
-    ran = subprocess.run([bumpgate, "-C", repository, "check", *update, *flags], capture_output=True)
+    ran = subprocess.run(
+        [bumpgate, "-C", repository, "check", *update, *flags], capture_output=True
+    )
     elapsed = time.perf_counter() - started
     checks = [row for row in json.loads(ran.stdout)["coverage"] if row["check"] == "verify"]
     if not checks or any(row["status"] != "ran" for row in checks):

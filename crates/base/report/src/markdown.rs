@@ -84,32 +84,13 @@ pub fn markdown(report: &Report) -> String {
 }
 
 fn hold(hold: &Hold) -> Vec<String> {
-    let (source, message, next_step, detailed) = match hold {
-        Hold::Finding(finding) => (
-            finding.rule.id(),
-            finding.message.clone(),
-            &*finding.next_step,
-            Some(*finding),
-        ),
-        Hold::Gap {
-            coverage,
-            reason,
-            next_step,
-            printed,
-        } => (
-            coverage.check,
-            format!("{}: {reason}", coverage.subject),
-            *next_step,
-            *printed,
-        ),
-    };
-    let (verdict, message, next_step) =
-        (hold.verdict().as_str(), inline(&message), inline(next_step));
+    let (verdict, source) = (hold.verdict.as_str(), hold.source);
+    let (message, next_step) = (inline(&hold.message), inline(hold.next_step));
     let mut blocks = vec![
         format!("**{verdict}** `{source}`: {message}"),
         format!("Next: {next_step}"),
     ];
-    blocks.extend(detailed.map(details).unwrap_or_default());
+    blocks.extend(hold.detailed.map(details).unwrap_or_default());
     blocks
 }
 

@@ -23,22 +23,25 @@ pub(crate) struct Outline<'a> {
     pub(crate) not_checked: Vec<&'a Coverage>,
 }
 
-pub(crate) enum Hold<'a> {
-    Finding(&'a Finding),
-    /// `printed` is the note that carries the output of the check that could not be judged.
-    Gap {
-        coverage: &'a Coverage,
-        reason: &'a str,
-        next_step: &'a str,
-        printed: Option<&'a Finding>,
-    },
+/// A finding above a note, or a gap.
+pub(crate) struct Hold<'a> {
+    pub(crate) verdict: Verdict,
+    /// The rule, or the check that has the gap.
+    pub(crate) source: &'a str,
+    pub(crate) message: String,
+    pub(crate) next_step: &'a str,
+    /// For a gap, the note that carries the output of the check that could not be judged.
+    pub(crate) detailed: Option<&'a Finding>,
 }
 
-impl Hold<'_> {
-    pub(crate) fn verdict(&self) -> Verdict {
-        match self {
-            Self::Finding(finding) => finding.effect.into(),
-            Self::Gap { .. } => Verdict::Inconclusive,
+impl<'a> Hold<'a> {
+    fn of(finding: &'a Finding) -> Self {
+        Self {
+            verdict: finding.effect.into(),
+            source: finding.rule.id(),
+            message: finding.message.clone(),
+            next_step: &finding.next_step,
+            detailed: Some(finding),
         }
     }
 }
@@ -57,7 +60,7 @@ impl<'a> Outline<'a> {
             .iter()
             .partition(|it| it.effect == Effect::Note);
         let backlog = backlog::take(report, &mut holding);
-        let mut holds: Vec<_> = holding.into_iter().map(Hold::Finding).collect();
+        let mut holds: Vec<_> = holding.into_iter().map(Hold::of).collect();
         for coverage in &assessment.coverage {
             if let Status::Gap { reason, next_step } = &coverage.status {
                 let explains =
@@ -66,15 +69,21 @@ impl<'a> Outline<'a> {
                     .iter()
                     .position(explains)
                     .map(|index| notes.remove(index));
-                holds.push(Hold::Gap {
-                    coverage,
-                    reason,
+                let subject = &coverage.subject;
+                holds.push(Hold {
+                    verdict: Verdict::Inconclusive,
+                    source: coverage.check,
+                    message: if reason.starts_with(subject) {
+                        reason.clone()
+                    } else {
+                        format!("{subject}: {reason}")
+                    },
                     next_step,
-                    printed,
+                    detailed: printed,
                 });
             }
         }
-        holds.sort_by_key(|hold| Reverse(hold.verdict()));
+        holds.sort_by_key(|hold| Reverse(hold.verdict));
         notes.sort_by_key(|note| note.rule);
         let notes = notes
             .chunk_by(|left, right| left.rule == right.rule)

@@ -93,32 +93,14 @@ impl Page {
     }
 
     fn hold(&mut self, hold: &Hold) {
-        let (source, message, next_step, detailed) = match hold {
-            Hold::Finding(finding) => (
-                finding.rule.id(),
-                finding.message.clone(),
-                &*finding.next_step,
-                Some(*finding),
-            ),
-            Hold::Gap {
-                coverage,
-                reason,
-                next_step,
-                printed,
-            } => {
-                let subject = &coverage.subject;
-                let message = if reason.starts_with(subject) {
-                    (*reason).to_owned()
-                } else {
-                    format!("{subject}: {reason}")
-                };
-                (coverage.check, message, *next_step, *printed)
-            }
-        };
-        let label = paint(
-            colour(hold.verdict()),
-            format!("{}[{source}]", hold.verdict().as_str()),
-        );
+        let Hold {
+            verdict,
+            source,
+            message,
+            next_step,
+            detailed,
+        } = hold;
+        let label = paint(colour(*verdict), format!("{}[{source}]", verdict.as_str()));
         self.line(format!("\n{label}{}", paint(BOLD, format!(": {message}"))));
         self.line(format!(
             "  {} {}",

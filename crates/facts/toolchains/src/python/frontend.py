@@ -34,7 +34,7 @@ def build(request: dict[str, Any]) -> dict[str, Any]:
     backend = load_backend(request["backend"], request["backend_path"])
     editable = request["editable"] and hasattr(backend, "build_editable")
     kind = "editable" if editable else "wheel"
-    wanted = getattr(backend, f"get_requires_for_build_{kind}", list)()
+    wanted: list[str] = getattr(backend, f"get_requires_for_build_{kind}", list)()
     missing = [line for line in wanted if line not in request["provided"]]
     if missing:
         return {"missing": missing}

@@ -16,7 +16,7 @@ pub(super) fn check(case: &Case<'_>) -> Vec<Signal> {
         .map(|fact| (fact, "an import"));
     if let Some((fact, cause)) = by_hook.chain(by_import).next() {
         let message = format!(
-            "{cause} reaches {}",
+            "has {cause} that reaches {}",
             fact.detail.replacen(": ", ", which cannot be read: ", 1)
         );
         let evidence = vec![case.quote(&fact.site, "not read")];
