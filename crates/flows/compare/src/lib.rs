@@ -87,8 +87,8 @@ pub fn releases(
 }
 
 pub fn archives(old: &Path, new: &Path) -> Result<Report, Error> {
-    let ((old_kind, before), (ecosystem, after)) = (open(old)?, open(new)?);
-    let Some(ecosystem) = old_kind.or(ecosystem) else {
+    let ((old_kind, before), (new_kind, after)) = (open(old)?, open(new)?);
+    let Some(ecosystem) = old_kind.or(new_kind) else {
         let remedy =
             "give an npm tarball, a wheel, a source archive, a crate, a Go module's zip or a jar";
         return Err(error(
@@ -96,6 +96,12 @@ pub fn archives(old: &Path, new: &Path) -> Result<Report, Error> {
             remedy,
         ));
     };
+    if let Some(other) = new_kind.filter(|it| *it != ecosystem) {
+        return Err(error(
+            format!("one archive is for {ecosystem} and the other for {other}"),
+            "give two releases of one package",
+        ));
+    }
     if let Some(damage) = before.defects.iter().find(|it| it.flaw == Flaw::Damaged) {
         return Err(error(
             format!("cannot unpack {}: {}", old.display(), damage.detail),

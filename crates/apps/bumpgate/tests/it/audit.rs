@@ -163,6 +163,8 @@ fn two_archives_are_compared_with_no_registry() {
     world
         .run("audit cut.tgz new.tgz")
         .refuses(&["cannot unpack", "cut.tgz"]);
+    save("new.crate", &archive("1.0.1"));
+    audit("new.crate").refuses(&["for npm and the other for cargo"]);
     audit("absent.tgz").refuses(&["absent.tgz"]);
     audit("notes.txt").refuses(&["notes.txt is not an archive"]);
 }

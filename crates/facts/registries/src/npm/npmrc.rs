@@ -142,8 +142,7 @@ impl Npmrc {
     fn add_lines(&mut self, environment: &Environment, text: &str, separator: char) {
         let bare = |text: &str| environment.expand(text.trim().trim_matches(['"', '\'']));
         for line in text
-            .lines()
-            .rev()
+            .rsplit(['\r', '\n'])
             .map(str::trim)
             .filter(|it| !it.starts_with(['#', ';']))
         {

@@ -47,6 +47,11 @@ pub(crate) fn assess(audit: &Audit<'_>, client: &Client) -> Assessment {
         let mut part = summary::of(&group.diff.path, jobs, examined);
         part.findings
             .extend(tampering::unneeded::findings(group.diff, jobs));
+        part.findings.extend(tampering::files::findings(
+            audit,
+            group.diff,
+            &group.registries,
+        ));
         summary::merge(&mut assessment, part);
     }
     if let Some(problem) = cooldown
@@ -73,16 +78,19 @@ fn groups<'a>(
 ) -> Vec<Group<'a>> {
     let mut groups = Vec::new();
     for diff in diffs {
-        let entering: BTreeSet<_> = updates(diff)
+        let mut entering: BTreeSet<_> = updates(diff)
             .iter()
             .map(|it| it.1.new.id.ecosystem)
             .collect();
-        let Some(head) = diff.head.as_ref().filter(|_| !entering.is_empty()) else {
+        if entering.is_empty() {
             assessment.cover(
                 CHECK,
                 &diff.path,
                 Status::not_applicable("no package enters it"),
             );
+        }
+        entering.extend(tampering::files::has_addresses(diff).then_some(Ecosystem::Pypi));
+        let Some(head) = &diff.head else {
             continue;
         };
         let project = Project {

@@ -1,5 +1,6 @@
 //! Lockfile entries and vendored files that no package manager would have written.
 
+pub(crate) mod files;
 pub(crate) mod hashes;
 pub(crate) mod sources;
 pub(crate) mod unneeded;

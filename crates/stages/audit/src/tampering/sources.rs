@@ -118,7 +118,7 @@ fn place(package: &Package) -> String {
 }
 
 /// Without a login or a query.
-fn shown(address: &str) -> String {
+pub(super) fn shown(address: &str) -> String {
     Url::parse(address).map_or_else(
         |_| address.to_owned(),
         |url| {

@@ -159,3 +159,50 @@ fn a_git_dependency_is_read_at_its_commit() {
         .is(Verdict::Inconclusive)
         .covers("does not allow this connection");
 }
+
+#[test]
+fn each_wheel_of_a_uv_lockfile_has_an_address_to_check() {
+    let world = World::new();
+    let project = |version: &str| {
+        let wheel = |tag| {
+            let file = format!("gadget-{version}-py3-none-{tag}.whl");
+            let hash = world.python(&file, YEAR, json!({}), &[]);
+            format!(
+                "{{ url = '{}', hash = 'sha256:{hash}' }}",
+                world.registry.url(&format!("/files/{file}"))
+            )
+        };
+        let package = format!(
+            "name = 'gadget'\nversion = '{version}'\nsource = {{ registry = '{}' }}",
+            world.registry.url("/simple")
+        );
+        let [any, windows] = ["any", "win32"].map(wheel);
+        (
+            side(&[(
+                "uv.lock",
+                &format!("version = 1\n[[package]]\n{package}\nwheels = [{any}, {windows}]\n"),
+            )]),
+            any,
+        )
+    };
+    let ((base, wheel), (head, _)) = (project("1.0"), project("1.1"));
+    world.audit(&base, &head).is_clean();
+    world.audit(&Vec::new(), &head).is_clean();
+    let moved = edited(
+        base.clone(),
+        &world.registry.url("/files/"),
+        "https://files.example/",
+    );
+    world
+        .audit(&base, &moved)
+        .finds(Block, Rule::ForeignUrl, "files.example");
+    let unhashed = format!(
+        "{{ url = '{}' }}",
+        world
+            .registry
+            .url("/files/other/gadget-1.0-py3-none-any.whl")
+    );
+    world
+        .audit(&base, &edited(base.clone(), &wheel, &unhashed))
+        .finds(Block, Rule::ForeignUrl, "/files/other/");
+}
