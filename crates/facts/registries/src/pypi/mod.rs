@@ -1,5 +1,6 @@
 //! Python package indexes.
 
+mod gatherer;
 mod indexes;
 mod simple;
 mod wheels;

@@ -38,7 +38,7 @@ fn a_signature_is_verified_with_the_key_of_its_day() {
         let [key, signature] = signed(&format!("widget@1.0.1:{}", world.integrity(hash_of)));
         world.amend("widget", |it| {
             it["versions"]["1.0.1"]["dist"]["signatures"] =
-                json!([{ "keyid": "k", "sig": signature }])
+                json!([{ "keyid": "k", "sig": signature }]);
         });
         if serves_keys {
             world.registry.serve(
@@ -112,11 +112,11 @@ fn provenance_is_verified_and_not_just_looked_for() {
         .covers("not known: publisher, signature, tag");
     audit("2.0.1", |_| {}).finds(Block, Rule::BadProvenance, "about another release");
     audit("2.0.0", |it| {
-        it["dsseEnvelope"]["signatures"][0]["sig"] = signed("")[1].clone().into()
+        it["dsseEnvelope"]["signatures"][0]["sig"] = signed("")[1].clone().into();
     })
     .finds(Block, Rule::BadProvenance, "");
     audit("2.0.0", |it| {
-        it["verificationMaterial"]["tlogEntries"] = json!([])
+        it["verificationMaterial"]["tlogEntries"] = json!([]);
     })
     .finds(Block, Rule::BadProvenance, "");
     audit("2.0.0", |it| *it = json!("nonsense")).finds(
@@ -142,7 +142,7 @@ fn provenance_is_lost_only_where_the_registry_serves_the_old_one() {
         .finds(Note, Rule::ProvenanceLost, "sigstore/sigstore-js");
     world.amend("sigstore", |it| {
         it["versions"]["2.0.0"]["dist"]["attestations"]["url"] =
-            "https://upstream.example/-/not-mirrored".into()
+            "https://upstream.example/-/not-mirrored".into();
     });
     audit().is_clean().covers("provenance");
 }

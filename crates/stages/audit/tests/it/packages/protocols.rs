@@ -35,7 +35,7 @@ fn an_outage_or_a_missing_release_is_a_gap() {
         .covers("answered 503");
     world.registry.set_down(false);
     world.amend("widget", |it| {
-        _ = it["versions"].as_object_mut().unwrap().remove("1.0.1")
+        _ = it["versions"].as_object_mut().unwrap().remove("1.0.1");
     });
     world
         .audit(&base, &head)
@@ -97,7 +97,7 @@ fn a_token_reaches_its_registry_and_no_other_host() {
         world.registry.served("/npm/widget/-/widget-1.0.1.tgz"),
     );
     world.amend("widget", |it| {
-        it["versions"]["1.0.1"]["dist"]["tarball"] = files.url("/w.tgz").into()
+        it["versions"]["1.0.1"]["dist"]["tarball"] = files.url("/w.tgz").into();
     });
     world.registry.require("Bearer secret");
     world

@@ -77,7 +77,7 @@ fn an_unusual_address_passes_when_the_registry_lists_it() {
         world.registry.served("/npm/widget/-/widget-1.0.1.tgz"),
     );
     world.amend("widget", |it| {
-        it["versions"]["1.0.1"]["dist"]["tarball"] = world.registry.url("/download/7f3a").into()
+        it["versions"]["1.0.1"]["dist"]["tarball"] = world.registry.url("/download/7f3a").into();
     });
     let head = world.npm_lock(&["widget@1.0.1"]);
     world.audit(&base, &head).is_clean();
@@ -97,7 +97,7 @@ fn an_entry_needs_a_parent_that_really_asks_for_it() {
         .finds(Block, Rule::Unneeded, "stowaway 1.0.0");
 
     world.amend("widget", |it| {
-        it["versions"]["1.0.1"]["dependencies"] = json!({ "stowaway": "*" })
+        it["versions"]["1.0.1"]["dependencies"] = json!({ "stowaway": "*" });
     });
     let head = world.npm_lock(&["widget@1.0.1", "+stowaway@1.0.0"]);
     world
