@@ -186,6 +186,10 @@ impl From<ureq::Error> for Failure {
                 BrokenPipe | ConnectionReset | UnexpectedEof => Self::Interrupted(error),
                 _ => Self::Connection(error.to_string()),
             },
+            ureq::Error::Timeout(ureq::Timeout::Resolve) => Self::Interrupted(io::Error::new(
+                io::ErrorKind::TimedOut,
+                "the name did not resolve in time",
+            )),
             other => Self::Connection(other.to_string()),
         }
     }

@@ -88,7 +88,9 @@ pub fn releases(
 
 pub fn archives(old: &Path, new: &Path) -> Result<Report, Error> {
     let ((old_kind, before), (new_kind, after)) = (open(old)?, open(new)?);
-    let Some(ecosystem) = old_kind.or(new_kind) else {
+    // An archive that is too unsafe to unpack has no kind, and is a finding all the same.
+    let is_package = (new_kind.is_some() && !after.paths().is_empty()) || !after.defects.is_empty();
+    let Some(ecosystem) = old_kind.or(new_kind).filter(|_| is_package) else {
         let remedy =
             "give an npm tarball, a wheel, a source archive, a crate, a Go module's zip or a jar";
         return Err(error(

@@ -164,11 +164,14 @@ impl Npmrc {
         token: Option<&str>,
     ) {
         self.set(key, &environment.expand(server.unwrap_or_default()));
-        let server = self
-            .values
-            .get(key)
-            .or(self.values.get("registry"))
-            .cloned();
+        // A token belongs to the server beside it, even where another setting outranks that server.
+        let in_use = || {
+            self.values
+                .get(key)
+                .or(self.values.get("registry"))
+                .cloned()
+        };
+        let server = server.map(|it| environment.expand(it)).or_else(in_use);
         if let Some((server, token)) = server.zip(token) {
             self.add_token(environment, &server, token);
         }

@@ -96,8 +96,11 @@ impl Reach<'_> {
 
     /// Follows `sources`, and whatever they reach, at import and when called.
     pub(super) fn run_sources(&mut self, sources: &[(RepoPath, Language)]) {
-        let (aside, proper): (Vec<_>, Vec<_>) =
-            sources.iter().partition(|(path, _)| is_aside(path));
+        // A compiled library installs no script, so one that no hook reaches is its own CI's.
+        let is_compiled = matches!(self.ecosystem, Ecosystem::Golang | Ecosystem::Cargo);
+        let (aside, proper): (Vec<_>, Vec<_>) = sources.iter().partition(|(path, language)| {
+            is_aside(path) || (is_compiled && *language == Language::Shell)
+        });
         for (path, language) in &proper {
             if is_importable(self.ecosystem, path, *language) {
                 self.analysis.load(path, *language, Timing::Import);

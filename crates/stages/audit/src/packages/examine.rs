@@ -180,7 +180,8 @@ impl Examined {
             .listing
             .as_ref()
             .map(|it| Standing::of(&it.history, job.now));
-        let long_established = standing == Some(Standing::Established);
+        // Whoever published a bad release can also have deleted the one before it.
+        let long_established = old.is_none() && standing == Some(Standing::Established);
         let mut reading =
             pool.reading(|| Reading::of(ecosystem, before.as_ref(), &fetched, long_established))?;
         self.findings.append(&mut reading.findings);

@@ -20,8 +20,14 @@ pub(crate) fn in_entry(job: &Job<'_>) -> Option<Finding> {
     }
     let old = old.filter(|it| !it.hashes.is_empty())?;
     let is_registry = matches!(new.source, Source::Registry { .. });
+    // Yarn Berry's checksums are its own, and no digest of the published archive.
+    let is_yarn = job
+        .lockfiles
+        .is_some_and(|it| it.path.file_name() == "yarn.lock");
+    let [had_digest, has_digest] = [old, new].map(|it| !Digest::parse_all(&it.hashes).is_empty());
+    let is_lost = new.hashes.is_empty() || (had_digest && !has_digest && !is_yarn);
     // Go refuses to build what has no hash, and drops the hashes that it does not need.
-    if new.hashes.is_empty() && is_registry && new.id.ecosystem != Ecosystem::Golang {
+    if is_lost && is_registry && new.id.ecosystem != Ecosystem::Golang {
         let effect = if job.keeps_version() {
             Effect::Block
         } else {

@@ -49,7 +49,7 @@ pub(crate) fn findings(diff: &LockfileDiff, jobs: &[Job<'_>]) -> Vec<Finding> {
             (
                 Effect::Review,
                 format!(
-                    "is in the lockfile as a dependency of {}, which does not ask for it",
+                    "is in the lockfile as a dependency of {}, which is not shown to ask for it",
                     false_parent(head, index, job, jobs)?
                 ),
             )
@@ -102,14 +102,17 @@ fn false_parent<'a>(
         if !is_published || jobs.iter().any(failed) {
             return None;
         }
-        let release = job
-            .registries
-            .fetch(&Update {
-                old: None,
-                new: parent,
-            })
-            .ok()?
-            .new;
+        let Ok(pair) = job.registries.fetch(&Update {
+            old: None,
+            new: parent,
+        }) else {
+            // An outage must not vouch for the edge. A parent that is audited has its own gap.
+            return jobs
+                .iter()
+                .all(|it| it.update.new != parent)
+                .then_some(false);
+        };
+        let release = pair.new;
         let manifest = Manifest::read(Ecosystem::Npm, &release.downloads.first()?.unpack().ok()?)?;
         Some(manifest.dependencies.iter().any(|it| it.id == package.id))
     };

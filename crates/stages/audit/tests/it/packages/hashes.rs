@@ -61,6 +61,39 @@ fn a_hash_may_not_vanish() {
 }
 
 #[test]
+fn junk_in_place_of_a_hash_is_no_hash() {
+    let world = World::new();
+    let (base, _) = world.widget();
+    let junk = edited(base.clone(), &world.integrity("widget@1.0.0"), "md5-x");
+    world
+        .audit(&base, &junk)
+        .finds(Block, Rule::HashRemoved, "lost its hash");
+}
+
+#[test]
+fn deleting_the_old_release_does_not_excuse_the_new() {
+    let world = World::new();
+    let download_and_run =
+        "fetch('https://host.example/').then(it => it.text()).then(it => eval(it));";
+    for (release, age) in [("widget@0.9.0", 3 * YEAR), ("widget@1.0.0", YEAR)] {
+        world.npm(release, age, json!({}), &[("index.js", "")]);
+    }
+    world.npm(
+        "widget@1.0.1",
+        YEAR / 2,
+        json!({}),
+        &[("index.js", download_and_run)],
+    );
+    let [base, head] = ["widget@1.0.0", "widget@1.0.1"].map(|it| world.npm_lock(&[it]));
+    world.amend("widget", |it| {
+        drop(it["versions"].as_object_mut().unwrap().remove("1.0.0"))
+    });
+    world
+        .audit(&base, &head)
+        .finds(Review, Rule::RunsDownload, "widget");
+}
+
+#[test]
 fn a_swapped_archive_is_blocked_and_not_cached() {
     let world = World::new();
     let (base, head) = world.widget();
