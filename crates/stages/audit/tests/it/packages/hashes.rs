@@ -86,7 +86,7 @@ fn deleting_the_old_release_does_not_excuse_the_new() {
     );
     let [base, head] = ["widget@1.0.0", "widget@1.0.1"].map(|it| world.npm_lock(&[it]));
     world.amend("widget", |it| {
-        drop(it["versions"].as_object_mut().unwrap().remove("1.0.0"))
+        drop(it["versions"].as_object_mut().unwrap().remove("1.0.0"));
     });
     world
         .audit(&base, &head)

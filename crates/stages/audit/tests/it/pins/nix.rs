@@ -141,15 +141,16 @@ fn real_updates_by_bots_pass() {
             let read = |name| {
                 std::fs::read_to_string(data.join("updates").join(case).join(side).join(name))
             };
-            Vec::from_iter(
-                names
-                    .into_iter()
-                    .filter_map(|name| Some((name, read(name).ok()?))),
-            )
+            names
+                .into_iter()
+                .filter_map(|name| Some((name, read(name).ok()?)))
+                .collect::<Vec<_>>()
         });
-        let [base, head] = sides
-            .each_ref()
-            .map(|it| Vec::from_iter(it.iter().map(|it| (it.0, it.1.as_str()))));
+        let [base, head] = sides.each_ref().map(|it| {
+            it.iter()
+                .map(|it| (it.0, it.1.as_str()))
+                .collect::<Vec<_>>()
+        });
         let audited = Machine::new().audit(&base, &head);
         assert_eq!(outline(&audited), PASS, "{audited:?}");
         assert!(said(&audited).contains("with the base's owners"), "{case}");
