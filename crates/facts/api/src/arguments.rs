@@ -49,12 +49,15 @@ pub(crate) fn faults(
         .iter()
         .map(|it| Binding::new(call, it, old.bound));
     let fitted = fitted.filter(|it| it.signature.lenient || it.misfits().is_empty());
-    let pairs = fitted.flat_map(|before| {
+    let fitted: Vec<_> = fitted.map(|it| (it.suited(language), it)).collect();
+    let best = fitted.iter().filter_map(|(suited, _)| *suited).max();
+    let meant = fitted.iter().filter(|it| best.is_some() && it.0 == best);
+    let pairs = meant.flat_map(|(_, before)| {
         let after = new
             .signatures
             .iter()
             .map(|it| Binding::new(call, it, new.bound));
-        after.map(move |after| compare(language, &before, &after))
+        after.map(move |after| compare(language, before, &after))
     });
     let harm = |faults: &Vec<Fault>| (faults.iter().filter_map(Fault::breaks).max(), faults.len());
     pairs.min_by_key(harm).unwrap_or_default()
@@ -104,6 +107,16 @@ impl<'a> Binding<'a> {
             .iter()
             .map(|it| (None, it))
             .chain(keywords)
+    }
+
+    /// How many arguments surely suit their parameters, or `None` if one cannot.
+    fn suited(&self, language: &dyn Language) -> Option<usize> {
+        let pairs = self.arguments().zip(&self.filled);
+        let typed =
+            pairs.filter_map(|((_, argument), to)| Some((to.as_ref()?.ty.as_ref()?, argument)));
+        let fits = typed.map(|(ty, argument)| language.suits(ty, argument));
+        fits.map(|it| Some(usize::from(it? == Certainty::Certain)))
+            .sum()
     }
 
     fn left_out(&self) -> impl Iterator<Item = &'a Parameter> {

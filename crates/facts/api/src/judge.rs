@@ -201,9 +201,15 @@ impl<'a> Judge<'a> {
             }
             Certainty::Doubtful => (None, None),
         };
-        let (change, is) = match home {
-            Some((to, is)) => (Change::Moved { to }, Some(is)),
-            None => (removal(after), None),
+        // What the package only passed on is still where it came from.
+        let origin = was.symbol.alias.as_ref().filter(|it| {
+            let is_outside = !old.modules.contains_key(&it.module);
+            certainty == Certainty::Certain && is_outside && last_name(it) == last_name(&path)
+        });
+        let (change, is) = match (home, origin.cloned()) {
+            (Some((to, is)), _) => (Change::Moved { to }, Some(is)),
+            (None, Some(to)) => (Change::Moved { to }, None),
+            (None, None) => (removal(after), None),
         };
         self.suspect(file, used, taken, Fault::new(change, certainty), was, is);
         heir

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
-use tree_sitter::Node;
+use ruff_python_ast::Stmt;
+use tree_sitter::{Language, Node};
 
+pub use crate::languages::java::parse_class;
 pub use crate::languages::javascript::parse_javascript;
 pub use crate::languages::tree::{children, fields};
-use crate::languages::{MAX_SOURCE_BYTES, rust, tree};
+use crate::languages::{MAX_SOURCE_BYTES, python, rust, tree};
 pub use crate::stack::MAX_DEPTH;
 use crate::{ParseError, stack};
 
@@ -15,11 +17,36 @@ pub fn parse_rust<T>(bytes: &[u8], walk: impl FnOnce(&syn::File) -> T) -> Result
     rust::parse(&text(bytes)?, |file, _| walk(file))
 }
 
+/// Gives `walk` the statements and the text that their ranges count in.
+pub fn parse_python<T>(
+    bytes: &[u8],
+    walk: impl FnOnce(&[Stmt], &str) -> T,
+) -> Result<T, ParseError> {
+    let source = text(bytes)?;
+    python::parse(&source, |body| walk(body, &source))
+}
+
 /// Gives `walk` the root and the text that its ranges count in.
 pub fn parse_go<T>(bytes: &[u8], walk: impl FnOnce(Node<'_>, &str) -> T) -> Result<T, ParseError> {
+    parse_tree(&tree_sitter_go::LANGUAGE.into(), bytes, walk)
+}
+
+/// Like [`parse_go`].
+pub fn parse_java<T>(
+    bytes: &[u8],
+    walk: impl FnOnce(Node<'_>, &str) -> T,
+) -> Result<T, ParseError> {
+    parse_tree(&tree_sitter_java::LANGUAGE.into(), bytes, walk)
+}
+
+fn parse_tree<T>(
+    grammar: &Language,
+    bytes: &[u8],
+    walk: impl FnOnce(Node<'_>, &str) -> T,
+) -> Result<T, ParseError> {
     let source = text(bytes)?;
     stack::parsing(stack::WALK_BYTES, || {
-        let tree = tree::parse(&tree_sitter_go::LANGUAGE.into(), &source)?;
+        let tree = tree::parse(grammar, &source)?;
         require_shallow(tree.root_node())?;
         Ok(walk(tree.root_node(), &source))
     })

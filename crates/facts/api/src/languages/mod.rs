@@ -19,14 +19,12 @@ use bumpgate_core::{Ecosystem, Files, RepoPath};
 use crate::{Argument, Call, Certainty, FileUses, Floor, Path, Relays, Surface};
 
 const LANGUAGES: &[(Ecosystem, &dyn Language)] = &[
-    (Ecosystem::Github, &actions::Actions),
-    // Cargo
     (Ecosystem::Cargo, &rust::Rust),
-    // Go
+    (Ecosystem::Github, &actions::Actions),
     (Ecosystem::Golang, &go::Go),
-    // Maven
+    (Ecosystem::Maven, &java::Java),
     (Ecosystem::Npm, &javascript::JavaScript),
-    // PyPI
+    (Ecosystem::Pypi, &python::Python),
 ];
 
 pub fn language_of(ecosystem: Ecosystem) -> Option<&'static dyn Language> {
@@ -69,6 +67,12 @@ pub trait Language: Sync {
     /// A path as a programmer would write it.
     fn spell(&self, path: &Path) -> String {
         path.joined(".")
+    }
+
+    /// Whether `argument` suits a parameter of the type `ty`, or `None` if it cannot. It tells which
+    /// of several overloads a call meant.
+    fn suits(&self, _ty: &str, _argument: &Argument) -> Option<Certainty> {
+        Some(Certainty::Doubtful)
     }
 
     /// Whether `argument` stops fitting when its parameter's type goes from `old` to `new`.

@@ -2,8 +2,10 @@
 
 mod actions;
 mod go;
+mod java;
 mod javascript;
 mod model;
+mod python;
 mod rust;
 
 use bumpgate_api::{Impact, Update, language_of};

@@ -2,9 +2,9 @@
 
 pub(crate) mod capability;
 mod go;
-mod java;
+pub(crate) mod java;
 pub(crate) mod javascript;
-mod python;
+pub(crate) mod python;
 pub(crate) mod rust;
 mod shell;
 pub(crate) mod tree;

@@ -5,13 +5,27 @@ mod lower;
 
 use bumpgate_core::{Files, RepoPath};
 use cafebabe::attributes::AttributeData;
-use cafebabe::{ParseOptions, parse_class_with_options};
+use cafebabe::{ClassFile, ParseOptions, parse_class_with_options};
 
 pub(super) use self::capabilities::CAPABILITIES;
 use crate::model::Program;
 use crate::{ParseError, stack};
 
 pub(super) fn lower(bytes: &[u8]) -> Result<Program, ParseError> {
+    parse_class(bytes, |outline| {
+        let mut attributes = outline.methods.iter().flat_map(|it| &it.attributes);
+        if attributes.any(|it| matches!(&it.data, AttributeData::Code(it) if !is_whole(it.code))) {
+            return Err(ParseError::Syntax("a method's code is cut short".into()));
+        }
+        lower::class(&parse(bytes, true)?)
+    })?
+}
+
+/// Gives `walk` a class file's declarations, without its instructions.
+pub fn parse_class<T>(
+    bytes: &[u8],
+    walk: impl FnOnce(&ClassFile<'_>) -> T,
+) -> Result<T, ParseError> {
     const MAX_CLASS_BYTES: usize = 4 << 20;
     // Annotations nest, at three bytes a level, and cafebabe reads them by recursion.
     const STACK_PER_BYTE: usize = 256;
@@ -19,17 +33,13 @@ pub(super) fn lower(bytes: &[u8]) -> Result<Program, ParseError> {
         return Err(ParseError::TooLarge);
     }
     stack::parsing(stack::WALK_BYTES + bytes.len() * STACK_PER_BYTE, || {
-        let parse = |bytecode| {
-            parse_class_with_options(bytes, ParseOptions::default().parse_bytecode(bytecode))
-                .map_err(|error| ParseError::Syntax(error.to_string()))
-        };
-        let outline = parse(false)?;
-        let mut attributes = outline.methods.iter().flat_map(|it| &it.attributes);
-        if attributes.any(|it| matches!(&it.data, AttributeData::Code(it) if !is_whole(it.code))) {
-            return Err(ParseError::Syntax("a method's code is cut short".into()));
-        }
-        lower::class(&parse(true)?)
+        Ok(walk(&parse(bytes, false)?))
     })
+}
+
+fn parse(bytes: &[u8], bytecode: bool) -> Result<ClassFile<'_>, ParseError> {
+    parse_class_with_options(bytes, ParseOptions::default().parse_bytecode(bytecode))
+        .map_err(|error| ParseError::Syntax(error.to_string()))
 }
 
 /// Whether every instruction fits. cafebabe reserves whatever memory a switch claims to need.

@@ -4,6 +4,7 @@ mod capabilities;
 mod lower;
 
 use bumpgate_core::{Files, RepoPath};
+use ruff_python_ast::Stmt;
 use ruff_python_ast::token::TokenKind as T;
 use ruff_python_parser::{Mode, lexer, parse_module};
 
@@ -13,10 +14,18 @@ use crate::model::Program;
 use crate::stack::{self, Gauge};
 
 pub(super) fn lower(source: &str) -> Result<Program, ParseError> {
+    parse(source, |body| lower::module(body, source))?
+}
+
+pub(crate) fn parse<T>(source: &str, walk: impl FnOnce(&[Stmt]) -> T) -> Result<T, ParseError> {
     check_depth(source)?;
     stack::parsing(stack::WALK_BYTES, || {
-        let parsed = parse_module(source).map_err(|it| ParseError::Syntax(it.error.to_string()))?;
-        lower::module(parsed.suite(), source)
+        let parsed = parse_module(source).map_err(|it| {
+            let before = source.bytes().take(it.location.start().to_usize());
+            let line = before.filter(|&byte| byte == b'\n').count() + 1;
+            ParseError::Syntax(format!("syntax error at line {line}: {}", it.error))
+        })?;
+        Ok(walk(parsed.suite()))
     })
 }
 
