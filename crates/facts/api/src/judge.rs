@@ -21,6 +21,8 @@ pub struct Impact {
     pub unanalysed: Vec<Unanalysed>,
     /// Each symbol that is used, as [`Language::spell`](crate::Language::spell) writes it, and where.
     pub used: BTreeSet<(String, Location)>,
+    /// The lines that call into the package, where a change of behaviour would show.
+    pub calls: BTreeSet<Location>,
     pub files_parsed: usize,
 }
 
@@ -114,6 +116,9 @@ impl<'a> Judge<'a> {
             let step = taken.checked_sub(1).map(|index| &path.steps[index]);
             if let (Some(step), Some((was, is))) = (step, parent) {
                 if let Step::Call(call) = step {
+                    if taken == path.steps.len() {
+                        self.impact.calls.insert(here.clone());
+                    }
                     for fault in self.call_faults(call, was, is) {
                         self.suspect(file, used, taken, fault, was, Some(is));
                     }

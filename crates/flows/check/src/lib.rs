@@ -3,6 +3,7 @@
 mod doctor;
 mod error;
 mod init;
+mod leads;
 mod policy;
 mod snippets;
 mod stage;
@@ -22,7 +23,7 @@ use bumpgate_host::{Home, Network, clock};
 use bumpgate_impact::Impact;
 use bumpgate_lockfiles::Diff;
 pub use bumpgate_verify::Options as VerifyOptions;
-use bumpgate_verify::Verify;
+use bumpgate_verify::{Leads, Verify};
 pub use doctor::{Diagnosis, Health, doctor};
 pub use error::Error;
 pub use init::{Initialised, init};
@@ -107,8 +108,10 @@ pub fn check(
                 .iter()
                 .any(|waiver| waiver.lifts(finding, today))
     });
+    let mut leads = Leads::default();
     if runs(Stage::Impact) {
-        assessment.merge(bumpgate_impact::assess(&Impact {
+        let impact;
+        (impact, leads) = leads::with_impact(&Impact {
             diff: &update.diff,
             tip: update.tip(),
             head: &update.head,
@@ -117,7 +120,8 @@ pub fn check(
             registries: &policy.audit.registries,
             advisories: &security.findings,
             progress,
-        }));
+        });
+        assessment.merge(impact);
     }
     assessment.merge(security);
 
@@ -137,6 +141,7 @@ pub fn check(
             checkout: update.repository.root(),
             checks: policy.checks.as_ref(),
             sandbox: &policy.sandbox,
+            leads: &leads,
             options: options.verify,
             home,
             network: request.network,

@@ -58,3 +58,9 @@ pub(crate) fn examine<T>(
         origin,
     }))
 }
+
+impl Study<'_> {
+    pub fn package(&self) -> &bumpgate_core::PackageId {
+        &self.moved.new.id
+    }
+}

@@ -7,7 +7,7 @@ use bumpgate_core::{
 use bumpgate_toolchains::results::{Failure, names_a_runner};
 
 use crate::comparison::{Comparison, compare};
-use crate::locate::locate;
+use crate::locate::Leads;
 use crate::plan::{Job, Planned};
 use crate::record::{Attempt, Attempts, Outcome, Reach, Run};
 use crate::wording::MAX_SHOWN;
@@ -34,10 +34,17 @@ pub(crate) fn needs_control(job: &Job, head: &Run) -> bool {
     }
 }
 
-pub(crate) fn judge(job: &Job, files: &dyn Files, head: &Run, base: Option<&Run>) -> Assessment {
+pub(crate) fn judge(
+    job: &Job,
+    files: &dyn Files,
+    leads: &Leads,
+    head: &Run,
+    base: Option<&Run>,
+) -> Assessment {
     let mut judge = Judge {
         job,
         files,
+        leads,
         head,
         base,
         assessment: Assessment::default(),
@@ -52,6 +59,7 @@ pub(crate) fn judge(job: &Job, files: &dyn Files, head: &Run, base: Option<&Run>
 struct Judge<'a> {
     job: &'a Job,
     files: &'a dyn Files,
+    leads: &'a Leads,
     head: &'a Run,
     base: Option<&'a Run>,
     assessment: Assessment,
@@ -222,10 +230,10 @@ impl Judge<'_> {
             log: self.head.log.clone(),
         });
         if finding.effect > Effect::Note {
-            let places = failures
-                .iter()
-                .filter_map(|failure| locate(self.files, directory, failure));
-            finding.locations = places.collect();
+            let package = finding.package.as_ref().map(|it| &it.id);
+            finding.locations = self
+                .leads
+                .locations(self.files, directory, failures, package);
             finding.locations.sort();
             finding.locations.dedup();
             finding.locations.truncate(MAX_LOCATIONS);

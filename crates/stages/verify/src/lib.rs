@@ -24,6 +24,7 @@ use bumpgate_host::{Home, Network};
 use bumpgate_lockfiles::Diff;
 use bumpgate_toolchains::Conditions;
 use jiff::civil::Date;
+pub use locate::Leads;
 pub use plan::projects;
 pub use policy::{Checks, SandboxPolicy};
 
@@ -41,6 +42,7 @@ pub struct Verify<'a> {
     /// `None` leaves the checks to detection.
     pub checks: Option<&'a Checks>,
     pub sandbox: &'a SandboxPolicy,
+    pub leads: &'a Leads,
     pub options: Options,
     pub home: &'a Home,
     pub network: Network,
@@ -86,7 +88,13 @@ pub fn assess(verify: &Verify) -> io::Result<Assessment> {
         } else {
             runner.recorded(Revision::Base)
         };
-        assessment.merge(judge::judge(job, verify.head, &head, base.as_ref()));
+        assessment.merge(judge::judge(
+            job,
+            verify.head,
+            verify.leads,
+            &head,
+            base.as_ref(),
+        ));
     }
     Ok(assessment)
 }

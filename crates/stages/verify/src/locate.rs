@@ -1,17 +1,55 @@
 //! The line of the project that a failure points at.
 
-use bumpgate_core::{Files, Location, RepoPath};
+use std::collections::{BTreeMap, BTreeSet};
+
+use bumpgate_core::{Files, Location, PackageId, RepoPath};
 use bumpgate_toolchains::results::Failure;
+
+/// More lines than this are no lead.
+const MAX_SUSPECTS: usize = 3;
+
+/// What is already known of how the project uses the changed packages.
+#[derive(Debug, Default)]
+pub struct Leads {
+    /// The lines that call into each package, where nothing is known to be broken.
+    pub calls: BTreeMap<PackageId, BTreeSet<Location>>,
+    /// Files that cannot load a package at all, so that their frames only show the consequences.
+    pub explained: BTreeSet<RepoPath>,
+}
+
+impl Leads {
+    /// A test that only sees a wrong result has no frame in the project. If few lines call the
+    /// package that is to blame, the changed behaviour came in through one of them.
+    pub(crate) fn locations(
+        &self,
+        files: &dyn Files,
+        directory: &RepoPath,
+        failures: &[&Failure],
+        package: Option<&PackageId>,
+    ) -> Vec<Location> {
+        let located: Vec<_> = failures
+            .iter()
+            .map(|it| locate(files, directory, it))
+            .collect();
+        let calls = package
+            .and_then(|it| self.calls.get(it))
+            .filter(|_| located.contains(&None));
+        let mut suspects: Vec<_> = calls.into_iter().flatten().cloned().collect();
+        suspects.retain(|it| !is_test_file(&it.file) && it.file.below(directory).is_some());
+        if suspects.len() > MAX_SUSPECTS {
+            suspects.clear();
+        }
+        let all = located.into_iter().flatten().chain(suspects);
+        all.filter(|it| !self.explained.contains(&it.file))
+            .collect()
+    }
+}
 
 /// A compiler error's line, or the innermost of the project's frames.
 ///
 /// A failed assertion is where a test noticed, not where the update broke something, and the
 /// excerpt already shows it. So a test's line counts only where it raised some other error.
-pub(crate) fn locate(
-    files: &dyn Files,
-    directory: &RepoPath,
-    failure: &Failure,
-) -> Option<Location> {
+fn locate(files: &dyn Files, directory: &RepoPath, failure: &Failure) -> Option<Location> {
     let resolve = |(path, line): &(String, u32)| {
         let candidates = [directory.join(path), RepoPath::new(path)];
         let file = candidates

@@ -60,6 +60,30 @@ fn a_regression_points_at_the_projects_innermost_frame() {
 }
 
 #[test]
+fn a_wrong_result_points_at_the_only_line_that_calls_the_package() {
+    let world = World::new();
+    for (version, word) in crate::projects::RELEASES {
+        let source = format!("exports.greet = () => '{word}';");
+        world.registry.npm(
+            &json!({ "name": "greeter", "version": version }),
+            &[("index.js", &source)],
+        );
+    }
+    let source = "const { greet } = require('greeter');\nexports.title = () => greet() + '!';";
+    let tests = node_tests(&[("titles", "require('./app').title() === 'hello!'")]);
+    world
+        .start_npm(
+            &json!({ "test": "node --test" }),
+            &[("app.js", source), ("app.test.js", &tests)],
+        )
+        .bump_npm();
+    world.check().is("block").finds(
+        "verify/regression",
+        r#""locations":[{"file":"app.js","line":2}]"#,
+    );
+}
+
+#[test]
 fn a_red_base_is_not_blamed_on_the_update() {
     World::npm_tested(&[LOADS, BROKEN])
         .check()

@@ -100,9 +100,11 @@ fn an_entry_needs_a_parent_that_really_asks_for_it() {
         it["versions"]["1.0.1"]["dependencies"] = json!({ "stowaway": "*" });
     });
     let head = world.npm_lock(&["widget@1.0.1", "+stowaway@1.0.0"]);
-    world
-        .audit(&base, &head)
-        .finds(Review, Rule::Unneeded, "widget, which does not ask for it");
+    world.audit(&base, &head).finds(
+        Review,
+        Rule::Unneeded,
+        "widget, which is not shown to ask for it",
+    );
 }
 
 #[test]
