@@ -41,6 +41,26 @@ fn star_imports_follow_all() {
 }
 
 #[test]
+fn a_starred_function_hides_a_new_submodule_of_its_name() {
+    let old = [
+        ("lib/__init__.py", "from .core import *"),
+        ("lib/core.py", "def show(): ..."),
+    ];
+    let new = [old[0], old[1], ("lib/show.py", "")];
+    assert_eq!(
+        trees(&old, &new, &[("app.py", "import lib\nlib.show()")]),
+        ""
+    );
+}
+
+#[test]
+fn code_for_another_version_is_not_listed_as_unanalysed() {
+    let lazy = "def __getattr__(name): return load(name)";
+    assert_eq!(lists(lazy, lazy, "if V1:\n from lib import other"), "");
+    assert!(lists(lazy, lazy, "from lib import other").starts_with("unanalysed"));
+}
+
+#[test]
 fn calls_are_held_against_signatures() {
     let old = "def f(a, mode=None, size=1, fast=True):\n if mode is None: mode = 'r'";
     let new =

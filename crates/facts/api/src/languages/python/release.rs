@@ -59,6 +59,7 @@ pub(super) fn surface(release: &dyn Files) -> Surface {
     };
     let open = open.map(str::to_owned);
     let mut surface = Surface { modules, open };
+    prefer_starred(&mut surface);
     super::forward::resolve(&mut surface);
     surface
 }
@@ -199,5 +200,26 @@ fn attach(modules: &mut BTreeMap<String, Symbol>, mut name: &str) {
             member.visibility = visibility;
         }
         name = parent;
+    }
+}
+
+/// A function or class that a star import brings hides the submodule of the same name.
+fn prefer_starred(surface: &mut Surface) {
+    let hidden = surface.modules.keys().filter_map(|name| {
+        let (parent, last) = name.rsplit_once('.')?;
+        let package = surface.modules.get(parent)?;
+        let starred = package.inherits.iter().map(|it| it.clone().member(last));
+        let mut found = starred.filter_map(|it| surface.lookup(&it).found());
+        let is_hidden = package.members.get(last)?.alias == Some(Path::module(name))
+            && found.any(|it| matches!(it.symbol.kind, Kind::Function | Kind::Type));
+        is_hidden.then(|| (parent.to_owned(), last.to_owned()))
+    });
+    for (parent, last) in hidden.collect::<Vec<_>>() {
+        surface
+            .modules
+            .entry(parent)
+            .or_default()
+            .members
+            .remove(&last);
     }
 }

@@ -12,7 +12,7 @@ use super::guard;
 use super::project::Project;
 use super::syntax::{self, Source, last_name};
 use super::value::{Reach, Value};
-use crate::{Call, Certainty, FileUses, Path, Relays, Role, Use};
+use crate::{Call, Certainty, FileUses, Path, Relays, Role, Step, Use};
 
 #[derive(Default)]
 struct Scope {
@@ -88,6 +88,12 @@ impl<'w, 't> Walk<'w, 't> {
             (self.scope, self.guarded, self.conditional) = (scope, guarded, false);
             self.visit_body(&function.body);
         }
+        // Guarded code for another version names things that the old release never had.
+        let old = self.project.update.old;
+        self.uses.retain(|it| {
+            let is_name = matches!(it.path.steps.last(), Some(Step::Member(_)));
+            it.certainty == Certainty::Certain || !is_name || old.lookup(&it.path).found().is_some()
+        });
         let mut exports = BTreeMap::new();
         for (name, value) in self.scopes.swap_remove(0).names {
             if let Some(reach) = value
@@ -349,7 +355,7 @@ impl<'t> Visitor<'t> for Walk<'_, 't> {
         if let Some(name) = &handler.name {
             let error = caught
                 .and_then(Value::reach)
-                .map(|it| it.then(crate::Step::Instance));
+                .map(|it| it.then(Step::Instance));
             self.bind(name, error.map_or(Value::Other, Value::Package));
         }
     }
