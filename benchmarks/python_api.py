@@ -5,7 +5,8 @@
     benchmarks/python_api.py target/release/examples/impact
 
 Both read the same two unpacked wheels in a fresh process, import nothing from them, and print
-every change. Runs are interleaved and the medians compared. It needs uv, and fails below the target.
+every change. Runs are interleaved and the medians compared. It needs uv. It fails below the
+target.
 """
 
 import argparse
