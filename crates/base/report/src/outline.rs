@@ -103,6 +103,21 @@ impl<'a> Outline<'a> {
     }
 }
 
+/// A note about the project's code says where; the others name their package or file themselves.
+fn placed(note: &Finding) -> String {
+    match note.locations.as_slice() {
+        [first, rest @ ..] if matches!(note.rule, Rule::DeprecatedUse | Rule::Unanalysed) => {
+            let more = if rest.is_empty() {
+                String::new()
+            } else {
+                format!(" and {} more", rest.len())
+            };
+            format!("{first}{more}: {}", note.message)
+        }
+        _ => note.message.clone(),
+    }
+}
+
 fn fold(same: &[&Finding]) -> Vec<Note> {
     let rule = same[0].rule;
     let note = |text| Note { rule, text };
@@ -130,7 +145,7 @@ fn fold(same: &[&Finding]) -> Vec<Note> {
     });
     same[..shown]
         .iter()
-        .map(|it| it.message.clone())
+        .map(|it| placed(it))
         .chain(rest)
         .map(note)
         .collect()

@@ -2,26 +2,38 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use bumpgate_core::{Assessment, Rule};
+use bumpgate_core::{Assessment, Location};
 use bumpgate_impact::Impact;
 use bumpgate_verify::Leads;
 
 pub(crate) fn with_impact(stage: &Impact) -> (Assessment, Leads) {
     let leads = Mutex::new(Leads::default());
     let assessment = bumpgate_impact::assess_each(stage, &|study| {
-        let is_sound = |line: &&_| !study.uses.broken.iter().any(|hit| hit.location == **line);
+        let broken = &study.uses.broken;
+        let is_unblamed = |line: &Location| !broken.iter().any(|hit| hit.location == *line);
+        let is_blamed_elsewhere = |(symbol, line): &&(String, Location)| {
+            is_unblamed(line)
+                && broken
+                    .iter()
+                    .any(|hit| hit.symbol == *symbol && hit.location.file == line.file)
+        };
         let mut leads = leads.lock().unwrap_or_else(PoisonError::into_inner);
+        let explained = study.uses.used.iter().filter(is_blamed_elsewhere);
+        leads
+            .explained
+            .extend(explained.map(|(_, line)| line.clone()));
         let calls = leads.calls.entry(study.package().clone()).or_default();
-        calls.extend(study.uses.calls.iter().filter(is_sound).cloned());
+        calls.extend(
+            study
+                .uses
+                .calls
+                .iter()
+                .filter(|it| is_unblamed(it))
+                .cloned(),
+        );
     });
-    let mut leads = leads.into_inner().unwrap_or_else(PoisonError::into_inner);
-    let unloadable = assessment
-        .findings
-        .iter()
-        .filter(|it| it.rule == Rule::ModuleFormat);
-    leads.explained = unloadable
-        .flat_map(|it| &it.locations)
-        .map(|it| it.file.clone())
-        .collect();
-    (assessment, leads)
+    (
+        assessment,
+        leads.into_inner().unwrap_or_else(PoisonError::into_inner),
+    )
 }

@@ -45,7 +45,17 @@ impl<'a> Sources<'a> {
                 || file.file_name() == "pom.xml"
                 || below.any(|it| matches!(it.extension(), Some("py" | "java" | "kt")))
         };
-        let root = file.parent().ancestors().find(has_code).unwrap_or_default();
+        let serves_parent = |directory: &RepoPath| {
+            ecosystem == Ecosystem::Pypi
+                && matches!(
+                    directory.file_name(),
+                    "requirements" | "test" | "tests" | "ci" | "deploy"
+                )
+        };
+        let mut directories = file.parent().ancestors();
+        let root = directories
+            .find(|it| !serves_parent(it) && has_code(it))
+            .unwrap_or_default();
         let pins_another = |(path, lockfile): &&(RepoPath, OnceLock<Option<Lockfile>>)| {
             let is_nested = path.parent() != root && path.below(&root).is_some() && path != file;
             let read = || Lockfile::read(self.head, path).ok().flatten();

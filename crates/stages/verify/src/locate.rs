@@ -13,8 +13,8 @@ const MAX_SUSPECTS: usize = 3;
 pub struct Leads {
     /// The lines that call into each package, where nothing is known to be broken.
     pub calls: BTreeMap<PackageId, BTreeSet<Location>>,
-    /// Files that cannot load a package at all, so that their frames only show the consequences.
-    pub explained: BTreeSet<RepoPath>,
+    /// Lines that fail only through a break whose repair is on another line, such as an import.
+    pub explained: BTreeSet<Location>,
 }
 
 impl Leads {
@@ -40,8 +40,7 @@ impl Leads {
             suspects.clear();
         }
         let all = located.into_iter().flatten().chain(suspects);
-        all.filter(|it| !self.explained.contains(&it.file))
-            .collect()
+        all.filter(|it| !self.explained.contains(it)).collect()
     }
 }
 

@@ -46,6 +46,9 @@ fn summary(study: &Study<'_>) -> String {
     let changed: BTreeSet<_> = uses.broken.iter().map(|it| &it.symbol).collect();
     let outcome = match (changed.len(), uses.unanalysed.len()) {
         (0, 0) if used.is_empty() => return "no source file imports it".into(),
+        (0, unread) if used.is_empty() => {
+            return format!("{} could not be analysed", counted(unread, "place"));
+        }
         (0, 0) => "no declaration changed for those uses".into(),
         (0, unread) => format!(
             "no declaration changed for those uses; {} could not be analysed",

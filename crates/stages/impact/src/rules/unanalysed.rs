@@ -16,7 +16,7 @@ pub(super) fn findings(study: &Study<'_>) -> Vec<Finding> {
         let (effect, message, next_step) = match lost {
             Some(lost) => (
                 Effect::Review,
-                format!("could not analyse, and the update removes `{lost}`: {reason}"),
+                format!("could not analyse ({reason}), and the update removes `{lost}`"),
                 "see whether this code uses anything that was removed",
             ),
             None => (

@@ -64,6 +64,14 @@ pub(super) fn walk<'a>(
     for mention in &mut walker.found.mentions {
         let path = &mention.used.path;
         mention.unchecked = silenced.contains(&mention.used.line);
+        // `typeof m === 'function' ? m(x) : m.parse(x)` is ready for either shape of the module.
+        let tests_module =
+            |it: &Path| it.module == path.module && matches!(it.steps[..], [] | [Step::Member(_)]);
+        if matches!(path.steps.first(), Some(Step::Call(_)))
+            && walker.probed.iter().any(tests_module)
+        {
+            mention.used.certainty = Certainty::Doubtful;
+        }
         if !walker.probed.is_empty()
             && (1..=path.steps.len()).any(|it| walker.probed.contains(&path.prefix(it)))
         {
