@@ -23,6 +23,8 @@ pub struct Impact {
     pub used: BTreeSet<(String, Location)>,
     /// The lines that call into the package, where a change of behaviour would show.
     pub calls: BTreeSet<Location>,
+    /// Every line that meets a break, including those whose repair is on another.
+    pub affected: BTreeSet<Location>,
     pub files_parsed: usize,
 }
 
@@ -290,6 +292,11 @@ impl<'a> Judge<'a> {
         let path = used.path.prefix(taken);
         let symbol = language.spell(&path);
         let what = fault.change.describe(|it| language.spell(it));
+        if !matches!(fault.change, Change::Deprecated { .. }) {
+            self.impact
+                .affected
+                .insert(Location::new(file.clone(), used.written_at));
+        }
         self.suspects.push(Suspect {
             spelled: taken == used.path.steps.len(),
             import: matches!(used.role, Role::Import | Role::Require),

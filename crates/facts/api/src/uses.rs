@@ -24,6 +24,8 @@ pub type Relays = BTreeMap<RepoPath, BTreeMap<String, Path>>;
 pub struct Use {
     /// Counted from 1.
     pub line: u32,
+    /// Where the code stands. It differs from `line` when the repair belongs on an import.
+    pub written_at: u32,
     pub path: Path,
     pub role: Role,
     /// Doubtful when the path is a guess, or the code is ready for it to fail (`try: import`).
@@ -63,6 +65,7 @@ impl Use {
     pub fn new(line: u32, path: Path, role: Role) -> Self {
         Self {
             line,
+            written_at: line,
             path,
             role,
             certainty: Certainty::Certain,

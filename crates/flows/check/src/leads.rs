@@ -11,17 +11,15 @@ pub(crate) fn with_impact(stage: &Impact) -> (Assessment, Leads) {
     let assessment = bumpgate_impact::assess_each(stage, &|study| {
         let broken = &study.uses.broken;
         let is_unblamed = |line: &Location| !broken.iter().any(|hit| hit.location == *line);
-        let is_blamed_elsewhere = |(symbol, line): &&(String, Location)| {
-            is_unblamed(line)
-                && broken
-                    .iter()
-                    .any(|hit| hit.symbol == *symbol && hit.location.file == line.file)
-        };
         let mut leads = leads.lock().unwrap_or_else(PoisonError::into_inner);
-        let explained = study.uses.used.iter().filter(is_blamed_elsewhere);
-        leads
-            .explained
-            .extend(explained.map(|(_, line)| line.clone()));
+        leads.explained.extend(
+            study
+                .uses
+                .affected
+                .iter()
+                .filter(|it| is_unblamed(it))
+                .cloned(),
+        );
         let calls = leads.calls.entry(study.package().clone()).or_default();
         calls.extend(
             study
