@@ -20,7 +20,7 @@ from pathlib import Path
 
 def directly(repository: Path, commit: str, commands: str) -> float:
     with tempfile.TemporaryDirectory() as scratch:
-        clone = Path(scratch, "clone")
+        clone = Path(scratch, repository.name)
         # Build output is not a download, so Go's cache of it starts empty, as Cargo's does.
         environment = os.environ | {"CI": "true", "GOCACHE": f"{scratch}/go-build"}
         script = f'git clone -q "$0" "$1" && cd "$1" && git checkout -q "$2" && {commands}'
