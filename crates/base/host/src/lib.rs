@@ -3,6 +3,7 @@
 mod beneath;
 pub mod clock;
 pub mod git;
+pub mod grants;
 mod home;
 pub mod http;
 pub mod interrupt;
