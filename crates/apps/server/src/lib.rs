@@ -1,0 +1,1 @@
+//! Webhooks, workers and the dashboard.
