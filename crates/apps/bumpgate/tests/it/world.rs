@@ -37,12 +37,17 @@ pub(crate) struct World {
 impl World {
     /// An empty repository on `main`, whose user's package managers all use the test's registry.
     pub(crate) fn new() -> Self {
-        let world = Self::with_public_registries();
+        let mut world = Self::with_public_registries();
+        // That registry has no TLS, and Node.js would parse every certificate each time it starts.
+        world.set("NODE_EXTRA_CA_CERTS", "");
         let url = |path| world.registry.url(path);
         world.write_home(&[
             (
                 ".npmrc",
-                &format!("registry={}\naudit=false\nfetch-retries=0\n", url("/npm/")),
+                &format!(
+                    "registry={}\naudit=false\nfetch-retries=0\nupdate-notifier=false\n",
+                    url("/npm/")
+                ),
             ),
             (
                 ".config/uv/uv.toml",
