@@ -1,11 +1,12 @@
 //! HTTP, within what the [`Network`] setting allows.
 
+mod guard;
 mod once;
 
 use std::fmt;
 use std::io::{self, Read, Seek};
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use base64::Engine;
 use jiff::fmt::rfc2822::DateTimeParser;
@@ -15,6 +16,7 @@ use ureq::http::{self, StatusCode, header};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use url::Url;
 
+pub use self::guard::{Addresses, is_public};
 pub use self::once::{Answer, send_once};
 use crate::{Network, clock, is_loopback};
 
@@ -27,9 +29,11 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Above the 35 seconds that OSV may think about one batch.
 const SILENCE_TIMEOUT: Duration = Duration::from_mins(1);
 const BODY_TIMEOUT: Duration = Duration::from_hours(1);
+/// As many as work at once, so that none of them connects anew for each request.
+const IDLE_CONNECTIONS: usize = 32;
 
 /// Built on first use, so that a command that makes no request never reads the trust store.
-static AGENT: LazyLock<ureq::Agent> = LazyLock::new(|| {
+static CONFIG: LazyLock<ureq::config::Config> = LazyLock::new(|| {
     let roots = rustls_native_certs::load_native_certs().certs;
     let roots = roots.iter().map(|it| Certificate::from_der(it).to_owned());
     #[expect(
@@ -46,11 +50,13 @@ static AGENT: LazyLock<ureq::Agent> = LazyLock::new(|| {
         .user_agent(concat!("bumpgate/", env!("CARGO_PKG_VERSION")))
         .http_status_as_error(false)
         .max_redirects(0)
+        .max_idle_connections(IDLE_CONNECTIONS)
+        .max_idle_connections_per_host(IDLE_CONNECTIONS)
         .timeout_resolve(Some(CONNECT_TIMEOUT))
         .timeout_connect(Some(CONNECT_TIMEOUT))
         .timeout_per_write(Some(SILENCE_TIMEOUT))
         .timeout_recv_body(Some(BODY_TIMEOUT));
-    config.build().new_agent()
+    config.build()
 });
 
 #[derive(Clone, PartialEq, Eq)]
@@ -129,6 +135,12 @@ pub struct Error {
 pub enum Failure {
     #[error("{0} does not allow this connection")]
     Forbidden(Network),
+    /// Only under [`Addresses::Public`].
+    #[error("its address is private, loopback or link-local")]
+    NotPublic,
+    /// Only after [`Request::within`].
+    #[error("the reply did not end in the time allowed")]
+    TooSlow,
     /// Only after [`Request::unless_unchanged`].
     #[error("it has not changed")]
     Unchanged,
@@ -193,6 +205,10 @@ impl From<ureq::Error> for Failure {
                 io::ErrorKind::TimedOut,
                 "the name did not resolve in time",
             )),
+            ureq::Error::Other(error) => match error.downcast() {
+                Ok(failure) => *failure,
+                Err(error) => Self::Connection(error.to_string()),
+            },
             other => Self::Connection(other.to_string()),
         }
     }
@@ -207,6 +223,9 @@ pub struct Request {
     credential: Option<Credential>,
     headers: Vec<(header::HeaderName, String)>,
     json: Option<Vec<u8>>,
+    is_head: bool,
+    addresses: Addresses,
+    deadline: Option<Instant>,
 }
 
 impl Request {
@@ -221,6 +240,9 @@ impl Request {
             credential,
             headers: Vec::new(),
             json: None,
+            is_head: false,
+            addresses: Addresses::Any,
+            deadline: None,
         }
     }
 
@@ -236,6 +258,17 @@ impl Request {
     pub fn credential(mut self, credential: impl Into<Option<Credential>>) -> Self {
         self.credential = credential.into().or(self.credential);
         self
+    }
+
+    /// It holds for every redirect too.
+    pub fn only_to(self, addresses: Addresses) -> Self {
+        Self { addresses, ..self }
+    }
+
+    /// All its attempts, redirects and reading must end this long from now.
+    pub fn within(self, time: Duration) -> Self {
+        let deadline = Some(Instant::now() + time);
+        Self { deadline, ..self }
     }
 
     pub fn accept(mut self, media_type: &str) -> Self {
@@ -277,6 +310,21 @@ impl Request {
         })
     }
 
+    /// Where its redirects end, whether or not anything answers there. No body is read.
+    pub fn destination(mut self) -> Result<Url, Failure> {
+        let mut url = self.url.clone();
+        self.is_head = true;
+        let mut status = self.follow(&mut url).map(|it| it.status().as_u16());
+        if matches!(status, Ok(405 | 501)) {
+            self.is_head = false;
+            status = self.follow(&mut url).map(|it| it.status().as_u16());
+        }
+        match status {
+            Err(failure @ (Failure::NotPublic | Failure::Redirect(_))) => Err(failure),
+            _ => Ok(url),
+        }
+    }
+
     /// Streams the body over the content of `file`, and gives its length.
     pub fn save(&self, mut file: &std::fs::File, limit: u64) -> Result<Reply<u64>, Error> {
         self.read(limit, |body| {
@@ -298,15 +346,22 @@ impl Request {
             let mut url = self.url.clone();
             let failure = match self.attempt(&mut url, limit, &mut consume) {
                 Ok(reply) => return Ok(reply),
+                Err(_) if self.time_left() == Some(Duration::ZERO) => Failure::TooSlow,
                 Err(failure) => failure,
             };
-            let Some(pause) = failure.pause(attempt).filter(|_| attempt < ATTEMPTS) else {
+            let is_in_time = |pause: &Duration| self.time_left().is_none_or(|left| *pause < left);
+            let pause = failure.pause(attempt).filter(is_in_time);
+            let Some(pause) = pause.filter(|_| attempt < ATTEMPTS) else {
                 let address = url[..url::Position::AfterPath].to_owned();
                 return Err(Error { address, failure });
             };
             std::thread::sleep(pause);
             attempt += 1;
         }
+    }
+
+    fn time_left(&self) -> Option<Duration> {
+        Some(self.deadline?.saturating_duration_since(Instant::now()))
     }
 
     fn attempt<Body>(
@@ -357,6 +412,7 @@ impl Request {
             }
             let location = response.headers().get(header::LOCATION);
             let next = location.and_then(|it| url.join(it.to_str().ok()?).ok());
+            let next = next.filter(|it| matches!(it.scheme(), "http" | "https"));
             let next = next.ok_or(Failure::Redirect("it redirects to no valid address"))?;
             if url.scheme() == "https" && next.scheme() != "https" {
                 return Err(Failure::Redirect("it redirects away from HTTPS"));
@@ -381,28 +437,42 @@ impl Request {
         {
             request = request.header(header::AUTHORIZATION, credential.header());
         }
+        let limits = Limits {
+            addresses: self.addresses,
+            silence: SILENCE_TIMEOUT,
+            total: self.time_left(),
+        };
         Ok(match &self.json {
-            Some(json) => run(
-                url,
-                request.method(Method::POST).body(json.as_slice()),
-                SILENCE_TIMEOUT,
-            ),
-            None => run(url, request.body(()), SILENCE_TIMEOUT),
+            Some(json) => run(url, request.method(Method::POST).body(&json[..]), limits),
+            None if self.is_head => run(url, request.method(Method::HEAD).body(()), limits),
+            None => run(url, request.body(()), limits),
         }?)
     }
+}
+
+/// What bounds one exchange.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub addresses: Addresses,
+    /// How long the service may stay silent.
+    pub silence: Duration,
+    pub total: Option<Duration>,
 }
 
 fn run(
     url: &Url,
     request: http::Result<http::Request<impl ureq::AsSendBody>>,
-    patience: Duration,
+    limits: Limits,
 ) -> Result<http::Response<ureq::Body>, ureq::Error> {
-    let mut config = AGENT.configure_request(request?);
-    if is_loopback(url) {
-        // A proxy's loopback is another machine's.
-        config = config.proxy(None);
-    }
-    AGENT.run(config.timeout_per_read(Some(patience)).build())
+    let request = request?;
+    // A proxy's loopback is another machine's.
+    let proxy = CONFIG.proxy().filter(|_| !is_loopback(url));
+    let proxy = proxy.filter(|it| !it.is_no_proxy(request.uri()));
+    let agent = limits.addresses.agent(request.uri(), proxy.is_some())?;
+    let config = (agent.configure_request(request).proxy(proxy.cloned()))
+        .timeout_per_read(Some(limits.silence))
+        .timeout_global(limits.total);
+    agent.run(config.build())
 }
 
 fn strip_credential(url: &mut Url) {

@@ -167,7 +167,17 @@ impl Repository {
         from: Option<&CommitId>,
         to: &CommitId,
     ) -> Result<(), GitError> {
-        let name = format!("refs/heads/{branch}");
+        self.push_ref_leased(remote, &format!("refs/heads/{branch}"), from, to)
+    }
+
+    /// The same for any ref, by its whole name.
+    pub fn push_ref_leased(
+        &self,
+        remote: &str,
+        name: &str,
+        from: Option<&CommitId>,
+        to: &CommitId,
+    ) -> Result<(), GitError> {
         let expected = from.map_or("", CommitId::as_str);
         let lease = format!("--force-with-lease={name}:{expected}");
         let push = [&PUSH[..], &[&lease]].concat();
@@ -179,9 +189,12 @@ impl Repository {
         };
         match self.exchange(remote, &push, &[&format!("{to}:{name}")]) {
             Ok(_) => Ok(()),
-            Err(error) => match self.remote_tip(remote, branch) {
-                Ok(now) if now.as_ref() == Some(to) => Ok(()),
-                Ok(now) if now.as_ref() != from => Err(GitError::Moved(branch.to_owned())),
+            Err(error) => match self.advertised(remote, &[name]) {
+                Ok(now) if now.refs.get(name) == Some(to) => Ok(()),
+                Ok(now) if now.refs.get(name) != from => {
+                    let short = name.strip_prefix("refs/heads/").unwrap_or(name);
+                    Err(GitError::Moved(short.to_owned()))
+                }
                 _ => Err(error),
             },
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use ureq::http::{self, Method};
 use url::Url;
 
-use super::{Error, Failure, retry_after, run};
+use super::{Addresses, Error, Failure, Limits, retry_after, run};
 use crate::Network;
 
 /// Whatever the server answered, with the body still to be read.
@@ -29,14 +29,24 @@ impl Answer {
     }
 }
 
-/// `patience` is how long the service may stay silent.
+/// Only how long the service may stay silent.
+impl From<Duration> for Limits {
+    fn from(silence: Duration) -> Self {
+        Self {
+            addresses: Addresses::Any,
+            silence,
+            total: None,
+        }
+    }
+}
+
 pub fn send_once(
     network: Network,
     method: &Method,
     url: &Url,
     headers: &[(String, String)],
     body: Option<&[u8]>,
-    patience: Duration,
+    limits: impl Into<Limits>,
 ) -> Result<Answer, Error> {
     let failed = |failure| Error {
         address: url.origin().ascii_serialization() + url.path(),
@@ -52,8 +62,8 @@ pub fn send_once(
         request = request.header(name, value);
     }
     let response = match body {
-        Some(body) => run(url, request.body(body), patience),
-        None => run(url, request.body(()), patience),
+        Some(body) => run(url, request.body(body), limits.into()),
+        None => run(url, request.body(()), limits.into()),
     };
     let (head, body) = response.map_err(|error| failed(error.into()))?.into_parts();
     let headers = head.headers.iter();

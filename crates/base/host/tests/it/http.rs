@@ -1,6 +1,10 @@
+use std::io::Write;
+use std::net::TcpListener;
+use std::time::Duration;
+
 use bumpgate_fakes::http::{Response, Server};
 use bumpgate_host::Network;
-use bumpgate_host::http::{Credential, Failure, Request};
+use bumpgate_host::http::{Addresses, Credential, Failure, Request};
 
 fn get(server: &Server, path: &str) -> Request {
     Request::service(Network::Registries, server.url(path).parse().unwrap())
@@ -136,4 +140,58 @@ fn a_body_that_has_not_changed_is_not_sent_again() {
     let validator = get(&server, "/").bytes(100).unwrap().validator;
     let again = get(&server, "/").unless_unchanged(&validator).bytes(100);
     assert!(again.unwrap_err().is_unchanged());
+}
+
+#[test]
+fn a_guarded_request_reaches_loopback_by_no_spelling_or_pooled_connection() {
+    let server = answering(vec![Response::ok("inside")]);
+    assert!(get(&server, "/").bytes(100).is_ok());
+    server.take_requests();
+    for host in ["127.0.0.1", "localhost", "2130706433", "0x7f.1"] {
+        let url = server.url("/").replace("127.0.0.1", host).parse().unwrap();
+        let request = Request::service(Network::Registries, url).only_to(Addresses::Public);
+        assert!(
+            matches!(request.bytes(100).unwrap_err().failure, Failure::NotPublic),
+            "{host}"
+        );
+        assert!(matches!(request.destination(), Err(Failure::NotPublic)));
+    }
+    assert!(server.take_requests().is_empty());
+}
+
+#[test]
+fn a_destination_is_found_with_or_without_head_and_only_on_the_web() {
+    let server = answering(vec![
+        Response::status(405),
+        redirect("/end"),
+        Response::status(403),
+    ]);
+    assert_eq!(get(&server, "/").destination().unwrap().path(), "/end");
+    let methods = server.take_requests().into_iter().map(|it| it.method);
+    assert_eq!(methods.collect::<Vec<_>>(), ["HEAD", "GET", "GET"]);
+    let server = answering(vec![redirect("file:///feed.xml")]);
+    assert!(matches!(
+        get(&server, "/").destination(),
+        Err(Failure::Redirect(_))
+    ));
+}
+
+#[test]
+fn a_reply_that_drips_for_ever_is_cut_off() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let mut client = listener.accept().unwrap().0;
+        let mut next = &b"HTTP/1.1 200 OK\r\n\r\n"[..];
+        while client.write_all(next).is_ok() {
+            next = b" ";
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    });
+    let request = Request::service(Network::Registries, url.parse().unwrap());
+    let error = request
+        .within(Duration::from_millis(300))
+        .bytes(1 << 20)
+        .unwrap_err();
+    assert!(matches!(error.failure, Failure::TooSlow), "{error}");
 }
