@@ -5,7 +5,6 @@
 
 mod bridge;
 mod command;
-mod fence;
 mod presets;
 mod program;
 mod settings;
@@ -17,12 +16,11 @@ use std::time::Duration;
 use bumpgate_check::Checked;
 use bumpgate_core::{Edit, Location, Progress};
 use bumpgate_host::Home;
-pub use bumpgate_llm::Protocol;
 use bumpgate_llm::Proxy;
+pub use bumpgate_llm::{Protocol, fenced};
 
 pub use crate::bridge::serve_if_asked;
 use crate::command::Command;
-pub use crate::fence::fenced;
 pub use crate::settings::{KEY_VARIABLE, Settings, SettingsError};
 
 pub struct Agent {

@@ -45,14 +45,7 @@ pub(crate) fn attempt(
 ) -> io::Result<Proposal> {
     let files = assignment.checked.head();
     let code = code(files, assignment.places);
-    let object = |properties: serde_json::Value| {
-        let names: Vec<_> = properties
-            .as_object()
-            .into_iter()
-            .flat_map(|it| it.keys())
-            .collect();
-        json!({ "type": "object", "properties": properties, "required": names, "additionalProperties": false })
-    };
+    let object = bumpgate_llm::object_schema;
     let text = json!({ "type": "string" });
     let edit = object(json!({ "path": text, "find": text, "replace": text }));
     let prompt = Prompt {
@@ -103,11 +96,7 @@ fn code(files: &dyn Files, places: &[Location]) -> String {
 
 /// A model that is held to no schema may talk around its answer.
 fn parse(reply: &str) -> Result<Reply, Setback> {
-    let json = &reply[reply.find('{').unwrap_or(0)..];
-    let mut parser = serde_json::Deserializer::from_str(json);
-    let nonsense =
-        |error| Setback::passing(format!("its reply is not the JSON asked for: {error}"));
-    Reply::deserialize(&mut parser).map_err(nonsense)
+    bumpgate_llm::json_in(reply).map_err(Setback::passing)
 }
 
 fn apply(files: &dyn Files, replacements: Vec<Replacement>) -> Result<Vec<Edit>, String> {

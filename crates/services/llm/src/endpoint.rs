@@ -1,5 +1,6 @@
 use std::str::FromStr;
 
+use bumpgate_host::http::Addresses;
 use bumpgate_host::{Network, is_loopback};
 use url::Url;
 
@@ -51,6 +52,7 @@ pub struct Endpoint {
     pub(crate) protocol: Protocol,
     key: Option<String>,
     pub(crate) network: Network,
+    pub(crate) addresses: Addresses,
 }
 
 impl Endpoint {
@@ -80,8 +82,13 @@ impl Endpoint {
                 protocol,
                 key: key.map(str::to_owned),
                 network,
+                addresses: Addresses::Any,
             })
         }
+    }
+
+    pub fn only_to(self, addresses: Addresses) -> Self {
+        Self { addresses, ..self }
     }
 
     pub(crate) fn url(&self, route: &str) -> Url {

@@ -9,7 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use bumpgate_host::Scratch;
-use bumpgate_host::http::{Answer, Method, send_once};
+use bumpgate_host::http::{Answer, Limits, Method, send_once};
 use serde_json::json;
 
 use crate::budget::{self, Budget};
@@ -166,7 +166,10 @@ impl Shared {
             &url,
             &request.headers,
             Some(body.as_bytes()),
-            MODEL_PATIENCE,
+            Limits {
+                addresses: self.endpoint.addresses,
+                ..MODEL_PATIENCE.into()
+            },
         );
         let answer = answer.map_err(|error| (502, format!("cannot reach {error}")))?;
         Ok((answer, reserved))
