@@ -2,6 +2,7 @@
 
 #![expect(clippy::unwrap_used, reason = "a fake that fails should fail its test")]
 
+pub mod chat;
 pub mod forge;
 pub mod helm;
 #[cfg(feature = "hosting")]

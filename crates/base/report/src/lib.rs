@@ -17,6 +17,7 @@ mod text;
 pub use comment::{comment, summary};
 pub use cyclonedx::cyclonedx;
 pub use json::{json, value as json_value};
+pub use links::advisory_page;
 pub use markdown::{inline as markdown_text, markdown};
 pub use replay::{replay_json, replay_text};
 pub use sarif::sarif;

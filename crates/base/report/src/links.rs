@@ -7,7 +7,7 @@ pub(crate) const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_')
     .remove(b'~');
 
-pub(crate) fn advisory_page(id: &str) -> String {
+pub fn advisory_page(id: &str) -> String {
     format!(
         "https://osv.dev/vulnerability/{}",
         utf8_percent_encode(id, UNRESERVED)

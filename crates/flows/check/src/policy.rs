@@ -31,6 +31,9 @@ pub(crate) struct Policy {
     protected: Vec<Protected>,
     pub(crate) proof: Trust,
     pub(crate) land: Automatic,
+    /// Read only so that a mistake in it is found here too.
+    #[serde(rename = "watch")]
+    _watch: bumpgate_watchlist::Watchlist,
 }
 
 #[derive(Debug, Deserialize)]

@@ -23,6 +23,7 @@ mod replay;
 mod rules;
 mod scan;
 mod split;
+mod watch;
 
 use crate::context::{Context, Format};
 use crate::failure::Failure;
@@ -58,6 +59,9 @@ pub(crate) enum Command {
     /// Read, verify and exchange proofs
     #[command(subcommand)]
     Proof(proof::Command),
+    /// Collect the feeds and advisories that concern your dependencies, and send a digest
+    #[command(subcommand)]
+    Watch(watch::Command),
     /// Keep the local index of advisories
     #[command(subcommand)]
     Db(db::Command),
@@ -92,6 +96,7 @@ impl Command {
             Self::Scan(args) => scan::run(&args, context),
             Self::Fix(args) => fix::fix(&args, context),
             Self::Upgrade(args) => fix::upgrade(&args, context),
+            Self::Watch(command) => watch::run(&command, context),
             Self::Db(command) => db::run(&command, context),
             Self::Audit(args) => audit::run(&args, context),
             Self::Rules(args) => rules::run(&args, context),

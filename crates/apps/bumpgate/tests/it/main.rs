@@ -45,4 +45,5 @@ mod testimony;
 mod toolchains;
 mod unlocked;
 mod verdaccio;
+mod watch;
 mod world;
