@@ -18,6 +18,7 @@ pub(crate) fn inert(text: &str) -> String {
         shown.push(letter);
         let could_join = match letter {
             '@' => true,
+            '/' => next == '/',
             '.' | '。' => next.is_alphabetic() || ends_with_www(&shown),
             ':' => !next.is_whitespace() && next != ']',
             _ => false,

@@ -87,7 +87,7 @@ fn text_becomes_no_link_mention_or_markup_in_any_sink() {
     }
     for (name, output) in outputs {
         assert_eq!(output.matches(ARTICLE).count(), 1, "{name}: {output}");
-        let live = "@channel @everyone @here <!here <@ <at> ://evil www.evil evil.example <//evil href=//evil> mailto:evil \u{1b}";
+        let live = "@channel @everyone @here <!here <@ <at> //evil www.evil evil.example href=//evil> mailto:evil \u{1b}";
         let markdown = (!matches!(name, "/slack" | "a.html")).then_some("[x](");
         for live in live.split(' ').chain(["<a href=//"]).chain(markdown) {
             assert!(!output.contains(live), "{live} in {name}: {output}");
