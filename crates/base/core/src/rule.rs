@@ -152,6 +152,15 @@ rules! {
     Debt = "proof/debt", "A commit was pushed in an emergency, and still lacks its proof and approval.";
     VoidRecord = "proof/void-record", "A proof or a decision counts for nothing.";
 
+    NoSpec = "spec/missing", "The policy requires a spec, and the change names none.";
+    BeyondUpdate = "spec/beyond-update", "An update with no spec of its own changes more than dependencies.";
+    UnusableSpec = "spec/unusable", "A commit names a spec that the target lacks, or that is malformed or not ready.";
+    SpentSpec = "spec/spent", "The target already has a change for this revision of the spec.";
+    SpecEdited = "spec/edited", "A change edits a spec, or a test that judges it.";
+    OutsideFootprint = "spec/footprint", "A change touches a path outside its spec's footprint.";
+    Unmet = "spec/unmet", "The check or test of a criterion fails.";
+    NotReproducing = "spec/not-reproducing", "A criterion that is marked as a reproduction passes without the change.";
+
     Secret = "policy/secret", "A commit adds what looks like a credential.";
     Conflict = "land/conflict", "A branch conflicts with the target, or with another branch.";
     PurposeLost = "land/purpose-lost", "The merged tree lacks a version that a branch brings, or has an advisory that it clears.";
@@ -166,6 +175,9 @@ rules! {
     GateEdited = "policy/gate-edited", "The update edits the policy, a check or a tool's settings.";
     ProtectedPath = "policy/protected-path", "The update changes a protected path.";
     HeldPackage = "policy/held-package", "The policy holds every change of a package.";
+    AreaImport = "policy/area-import", "A change adds an import that the policy's areas forbid.";
+    OverBudget = "policy/over-budget", "A change, or a file that it grows, is larger than the policy's budget.";
+    NoReason = "policy/no-reason", "A new direct dependency has no written reason.";
     ReportOnly = "policy/report-only", "The verdict is only reported, and the exit code is 0.";
     StaleWaiver = "policy/stale-waiver", "A waiver has expired or matches nothing.";
 }

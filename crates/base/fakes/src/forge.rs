@@ -16,7 +16,7 @@ pub struct Forge {
     failures: Arc<Mutex<Vec<u16>>>,
 }
 
-pub struct Repo(pub(crate) PathBuf);
+pub struct Repo(pub PathBuf);
 
 impl Forge {
     pub fn start() -> Self {

@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "a fake that fails should fail its test")]
 
 pub mod chat;
+pub mod atlassian;
 pub mod forge;
 pub mod helm;
 #[cfg(feature = "hosting")]

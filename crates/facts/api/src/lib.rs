@@ -6,11 +6,13 @@
 //! - `scan` chooses the project files that are worth parsing.
 //! - `judge` follows each use in the old and the new [`Surface`] side by side. Where they part, the
 //!   line is broken. `arguments` does the same for the arguments of a call.
+//! - `imports` says which of a project's own files a file imports.
 //! - `difference` compares two surfaces with no project in mind.
 
 mod arguments;
 mod change;
 mod difference;
+mod imports;
 mod judge;
 mod languages;
 mod path;
@@ -22,6 +24,7 @@ mod uses;
 
 pub use change::{Change, Declaration};
 pub use difference::difference;
+pub use imports::{OwnImport, OwnImports};
 pub use judge::{Hit, Impact, Unanalysed};
 pub use languages::javascript::syntax::parse as parse_script;
 pub use languages::{Language, Reader, Update, language_of};

@@ -114,6 +114,11 @@ impl<'a> Ledger<'a> {
         Ok(stored)
     }
 
+    /// What is filed under any tree. Its cost follows the size of the log.
+    pub fn about_all(&self) -> Result<Vec<Stored>, Error> {
+        self.read(&[log::TREES.to_owned()])
+    }
+
     /// The proofs that [`keep_unfiled`] has kept.
     pub fn unfiled(&self, commit: &CommitId) -> impl Iterator<Item = Stored> + use<> {
         let files = fs::read_dir(unfiled_directory(self.home, commit));

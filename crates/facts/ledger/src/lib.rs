@@ -22,7 +22,8 @@ pub use error::Error;
 pub use hold::Hold;
 pub use ledger::{Ledger, SHARED_REF, Stored, Visibility, keep_unfiled};
 pub use record::{
-    AdvisoryData, Approval, Body, Debt, Objection, Proof, Record, Row, Settlement, Withdrawal,
+    AdvisoryData, Approval, Body, CriterionResult, Debt, Objection, Proof, Record, Row, Settlement,
+    SpecResult, Withdrawal,
 };
 pub use ssh::{Attendance, PublicKey, Signer};
 pub use standing::Standing;

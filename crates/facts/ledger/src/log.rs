@@ -8,11 +8,12 @@ use bumpgate_host::git::{BlobId, CommitId, GitError, Repository};
 
 use crate::{Body, Record};
 
+pub(crate) const TREES: &str = "trees";
 pub(crate) const DEBTS: &str = "debts";
 
 /// Fanned out, so that no tree on the way grows with the number of records.
 pub(crate) fn directory_of(tree: &str) -> String {
-    format!("trees/{}/{}/{}", &tree[..2], &tree[2..4], &tree[4..])
+    format!("{TREES}/{}/{}/{}", &tree[..2], &tree[2..4], &tree[4..])
 }
 
 pub(crate) fn path_of(record: &Record, blob: &BlobId) -> RepoPath {

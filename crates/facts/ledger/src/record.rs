@@ -77,6 +77,33 @@ pub struct Proof {
     pub coverage: Vec<Row>,
     /// How many rows `coverage` leaves out. No gap is lost, since each is among the holds.
     pub coverage_omitted: usize,
+    /// Those that the change was held to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub specs: Vec<SpecResult>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SpecResult {
+    pub name: String,
+    /// The SHA-256 of the spec at the target's tip. The standing spec of updates has none.
+    pub revision: Option<String>,
+    pub criteria: Vec<CriterionResult>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CriterionResult {
+    pub id: String,
+    /// [`Self::MET`], `unmet` or `not_run`.
+    pub result: String,
+    pub detail: String,
+}
+
+impl CriterionResult {
+    pub const MET: &str = "met";
+
+    pub fn is_met(&self) -> bool {
+        self.result == Self::MET
+    }
 }
 
 impl Proof {

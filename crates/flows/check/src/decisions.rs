@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use bumpgate_core::{Assessment, Ecosystem, Effect, Files, Finding, Rule, Status};
 use bumpgate_host::Home;
 use bumpgate_host::git::{CommitId, Comparison, GitError, Repository, TreeId};
-use bumpgate_ledger::{Hold, Ledger, Role, Standing, Trust, sha256};
+use bumpgate_ledger::{Hold, Ledger, Role, SpecResult, Standing, Trust, sha256};
 use bumpgate_verify::Checks;
 use jiff::civil::Date;
 
@@ -26,8 +26,9 @@ pub struct Terms {
 impl Terms {
     /// Runs no stage.
     pub fn read(repository: &Repository, comparison: &Comparison) -> Result<Self, Error> {
-        let update = Update::of(repository.clone(), comparison.clone(), "")?;
+        let mut update = Update::of(repository.clone(), comparison.clone(), "")?;
         let policy = Policy::read(update.tip(), &comparison.target)?;
+        crate::specs::take_up(&mut update, &policy, &[])?;
         Ok(Self {
             floors: risk::floors(&update, &policy, Exempt::UsesPins),
             policy: digest(&update),
@@ -61,6 +62,8 @@ pub struct Basis {
     pub reach: Reach,
     /// The last day of the waivers that the verdict rests on.
     pub valid_until: Option<Date>,
+    /// Those that the change was held to.
+    pub specs: Vec<SpecResult>,
 }
 
 impl Checked {
@@ -141,6 +144,7 @@ pub(crate) fn apply(
         has_unchecked_files: update.has_unchecked_files,
         reach: update.reach,
         valid_until: waived_until.into_iter().chain(checks_waived_until).min(),
+        specs: Vec::new(),
     }
 }
 

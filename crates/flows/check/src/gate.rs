@@ -32,16 +32,20 @@ pub fn gate(
 }
 
 /// For a gate, turns what the files say of an update into what they say of any commit.
-pub(crate) fn widen(update: &Update, assessment: &mut Assessment) -> Result<(), Error> {
+pub(crate) fn widen(update: &mut Update, assessment: &mut Assessment) -> Result<(), Error> {
     if !update.is_gated {
         return Ok(());
     }
     let findings = &mut assessment.findings;
+    update.gated_files = crate::relevance::beyond_dependencies(update, findings);
     findings.retain(|finding| !RULES_FOR_UPDATES.contains(&finding.rule));
-    // Editing tests and their settings is ordinary work, unless an update could gain by it.
+    // Editing tests and their settings is ordinary work, unless an update or a spec's
+    // criteria could gain by it.
     if update.diff.changes().is_empty() {
         for edit in findings.iter_mut().filter(|it| it.rule == Rule::GateEdited) {
-            edit.effect = Effect::Note;
+            if update.specs.allow(edit) {
+                edit.effect = Effect::Note;
+            }
         }
     }
     assessment.merge(added_secrets(

@@ -21,7 +21,9 @@ mod results;
 mod risk;
 mod secrets;
 mod security;
+mod shape;
 mod snippets;
+mod specs;
 mod stage;
 mod update;
 mod verification;
@@ -60,6 +62,7 @@ pub use resolution::Resolution;
 pub use results::{CheckResults, Handed};
 pub use risk::{Floor, is_always_protected};
 pub use secrets::{Reach, added_secrets};
+pub use specs::{SpecTerms, earlier_changes};
 pub use stage::Stage;
 pub use witness::{Approval, CiResult, Unpushed, Witness};
 
@@ -95,6 +98,11 @@ pub struct Options<'a> {
 impl Options<'_> {
     fn runs(&self, stage: Stage) -> bool {
         self.only.is_empty() || self.only.contains(&stage)
+    }
+
+    /// Each of its branches has been judged alone, for what is true only of one change.
+    fn is_batch(&self) -> bool {
+        self.merging.len() > 1
     }
 }
 
@@ -162,6 +170,7 @@ fn judge(
     if update.changed.is_empty() && !update.is_gated {
         return Err(update.nothing_to_check());
     }
+    specs::take_up(&mut update, &policy, options.merging)?;
     let today = clock::date_of(options.now);
     let runs = |stage| options.runs(stage);
 
@@ -169,7 +178,7 @@ fn judge(
     let resolver = Resolver::new(&policy, options, home, request.network, progress);
     let mut assessment = resolver.complete(&mut update)?;
     assessment.merge(std::mem::take(&mut rendered.assessment));
-    gate::widen(&update, &mut assessment)?;
+    gate::widen(&mut update, &mut assessment)?;
     let security = security::assess(&update, &policy, tense, request, options, home, progress);
     let is_unsafe_to_run = waiver::leave_a_block(&policy.waive, today, &security);
     let verify_options = VerifyOptions {
@@ -220,12 +229,14 @@ fn judge(
             rules.any(|it| it == Rule::OtherFiles) && !bumpgate_verify::reaches_every_check(&stage);
     }
 
+    shape::assess(&update, &policy, options, &verified, &mut assessment)?;
+    let specs = specs::assess(&update, &policy, options, &verified, &mut assessment)?;
     effects::adjust(&policy.effect, &mut assessment);
     resolution::point_at_manifests(&update, &mut assessment);
     let waived_until = waiver::apply(&policy.waive, today, &mut assessment);
     secrets::mask_assessment(&mut assessment);
     let flaw = proved::flaw(&options, tense, &update);
-    let basis = decisions::apply(
+    let mut basis = decisions::apply(
         &update,
         &policy,
         options,
@@ -234,6 +245,7 @@ fn judge(
         home,
         &mut assessment,
     );
+    basis.specs = specs.results(&basis);
     stage::cover_skipped(runs, &mut assessment);
     if tense == Tense::Present {
         cover_working_tree(&update, request, &mut assessment);

@@ -1,11 +1,10 @@
 //! `bumpgate.toml`. Each stage defines its own section; this is the whole.
 
 use bumpgate_audit::AuditPolicy;
-use bumpgate_core::{Files, RepoPath};
+use bumpgate_core::{Files, PathPattern, RepoPath};
 use bumpgate_ledger::{Risk, Trust};
 use bumpgate_lockfiles::read_text;
 use bumpgate_verify::{Checks, SandboxPolicy};
-use globset::{GlobBuilder, GlobMatcher};
 use serde::Deserialize;
 
 use crate::effects::Adjustment;
@@ -34,28 +33,18 @@ pub(crate) struct Policy {
     /// Read only so that a mistake in it is found here too.
     #[serde(rename = "watch")]
     _watch: bumpgate_watchlist::Watchlist,
+    pub(crate) specs: crate::specs::Settings,
+    pub(crate) areas: bumpgate_shape::Areas,
+    pub(crate) budget: bumpgate_shape::Budget,
+    pub(crate) new_dependencies: bumpgate_shape::NewDependencies,
+    pub(crate) tracker: bumpgate_tracker::Settings,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Protected {
-    paths: Vec<Pattern>,
+    paths: Vec<PathPattern>,
     risk: Risk,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(try_from = "String")]
-struct Pattern(GlobMatcher);
-
-impl TryFrom<String> for Pattern {
-    type Error = globset::Error;
-
-    fn try_from(text: String) -> Result<Self, globset::Error> {
-        let glob = GlobBuilder::new(text.trim_start_matches("./").trim_matches('/'))
-            .literal_separator(true)
-            .build()?;
-        Ok(Self(glob.compile_matcher()))
-    }
 }
 
 impl Policy {
@@ -91,9 +80,8 @@ impl Policy {
     /// The highest that `[[protected]]` gives it. A pattern that names a directory protects what
     /// is in it.
     pub(crate) fn risk_of(&self, path: &RepoPath) -> Option<Risk> {
-        let covers = |glob: &Pattern| path.ancestors().any(|it| glob.0.is_match(it.as_str()));
         let entries = self.protected.iter();
-        let covering = entries.filter(|entry| entry.paths.iter().any(covers));
+        let covering = entries.filter(|entry| entry.paths.iter().any(|it| it.covers(path)));
         covering.map(|entry| entry.risk).max()
     }
 }

@@ -1,6 +1,6 @@
 //! How much of a change is an update: none of it, or all of it.
 
-use bumpgate_core::{Effect, RepoPath, Rule, Status};
+use bumpgate_core::{Effect, Finding, RepoPath, Rule, Status};
 use bumpgate_diff::{
     claims_an_update, differs_beyond_dependencies, holds_dependencies, is_manifest,
     moves_annotated_pin,
@@ -8,6 +8,7 @@ use bumpgate_diff::{
 use bumpgate_lockfiles::Format;
 
 use crate::risk::{self, Exempt};
+use crate::update::Update;
 use crate::{Checked, Error};
 
 /// These only say that a change is not a plain update.
@@ -73,20 +74,38 @@ impl Checked {
 
     /// The files in which more than dependencies change. Reproduced build output is not among them.
     pub fn source_changes(&self) -> Vec<RepoPath> {
-        let (update, findings) = (&self.update, self.basis.found.findings.iter());
-        let others = findings.filter(|it| it.rule == Rule::OtherFiles);
-        let others = others.flat_map(|it| &it.locations).map(|it| &it.file);
-        let is_manifest = |path: &&RepoPath| {
-            let mut lockfiles = update.diff.lockfiles.iter();
-            is_manifest(path) || (Format::of(path).is_none() && lockfiles.any(|it| it.owns(path)))
-        };
-        let manifests = update.changed.iter().filter(is_manifest);
-        let manifests =
-            manifests.filter(|it| differs_beyond_dependencies(&update.base, &update.head, it));
-        let mut paths: Vec<_> = others.chain(manifests).cloned().collect();
-        paths.extend(crate::render::edited_beyond_versions(update));
-        paths.sort();
-        paths.dedup();
-        paths
+        source_changes(&self.update, &self.basis.found.findings)
     }
+}
+
+/// As [`Checked::source_changes`], and every file of a change that is no update.
+pub(crate) fn beyond_dependencies(update: &Update, findings: &[Finding]) -> Vec<RepoPath> {
+    if findings
+        .iter()
+        .any(|it| it.rule == Rule::NoDependencyChange)
+    {
+        return update.changed.clone();
+    }
+    source_changes(update, findings)
+}
+
+fn source_changes(update: &Update, findings: &[Finding]) -> Vec<RepoPath> {
+    let others = findings.iter().filter(|it| it.rule == Rule::OtherFiles);
+    let others = others.flat_map(|it| &it.locations).map(|it| &it.file);
+    let is_manifest = |path: &&RepoPath| {
+        let mut lockfiles = update.diff.lockfiles.iter();
+        is_manifest(path) || (Format::of(path).is_none() && lockfiles.any(|it| it.owns(path)))
+    };
+    let manifests = update.changed.iter().filter(is_manifest);
+    let manifests =
+        manifests.filter(|it| differs_beyond_dependencies(&update.base, &update.head, it));
+    let mut paths: Vec<_> = others
+        .chain(manifests)
+        .chain(&update.gated_files)
+        .cloned()
+        .collect();
+    paths.extend(crate::render::edited_beyond_versions(update));
+    paths.sort();
+    paths.dedup();
+    paths
 }

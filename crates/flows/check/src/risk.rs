@@ -46,6 +46,7 @@ pub(crate) fn floors(update: &Update, policy: &Policy, exempt: Exempt) -> Vec<Fl
         policy
             .risk_of(path)
             .max(is_of_the_gate.then_some(Risk::High))
+            .max(update.specs.risk())
     };
     let risks: Vec<_> = update.changed.iter().map(risk_of).collect();
     let floors = [Risk::Critical, Risk::High].into_iter().map(|risk| {

@@ -1,7 +1,7 @@
 //! An update as git has it: three commits and the difference between two of them.
 
 use bumpgate_core::{Assessment, Finding, RepoPath, Report, Revisions, Status, Subject};
-use bumpgate_host::git::{Comparison, Repository, Snapshot};
+use bumpgate_host::git::{CommitId, Comparison, Repository, Snapshot};
 use bumpgate_host::{Home, Network};
 use bumpgate_lockfiles::Diff;
 use bumpgate_toolchains::Transitives;
@@ -9,6 +9,7 @@ use bumpgate_verify::{Checks, task_commands};
 
 use crate::policy::Policy;
 use crate::resolution::Resolution;
+use crate::specs::Named;
 use crate::{Admission, Error, Reach, Request, Stage, secrets};
 
 pub(crate) struct Update {
@@ -24,6 +25,11 @@ pub(crate) struct Update {
     pub(crate) resolutions: Vec<Resolution>,
     /// It is judged as any commit is, and need not be an update.
     pub(crate) is_gated: bool,
+    /// Only because it names a spec.
+    pub(crate) is_gated_for_spec: bool,
+    pub(crate) specs: Named,
+    /// What a gate has found to hold no dependencies, and says nothing of.
+    pub(crate) gated_files: Vec<RepoPath>,
     /// How far a gate searches for secrets.
     pub(crate) reach: Reach,
     /// It changes other files than dependencies, and its dependencies do not reach every check.
@@ -62,6 +68,9 @@ impl Update {
             diff,
             resolutions: Vec::new(),
             is_gated: false,
+            is_gated_for_spec: false,
+            specs: Named::default(),
+            gated_files: Vec::new(),
             reach: Reach::Change,
             has_unchecked_files: false,
         })
@@ -169,6 +178,20 @@ impl Update {
         Ok(assessment)
     }
 
+    /// The values of a trailer in the change's commits. A trial merge has those of its branches.
+    pub(crate) fn trailers(
+        &self,
+        key: &'static str,
+        merging: &[&CommitId],
+    ) -> Result<Vec<String>, Error> {
+        let Comparison {
+            merge_base, head, ..
+        } = &self.comparison;
+        let heads = [&[head], merging].concat();
+        let found = self.repository.trailers(key, Some(merge_base), &heads)?;
+        Ok(found.into_iter().map(|it| it.1).collect())
+    }
+
     pub(crate) fn nothing_to_check(self) -> Error {
         Error::NothingToCheck {
             target: self.comparison.target,
@@ -177,7 +200,7 @@ impl Update {
     }
 
     pub(crate) fn subject(&self) -> fn(Revisions) -> Subject {
-        if self.is_gated {
+        if self.is_gated && !self.is_gated_for_spec {
             Subject::Gate
         } else {
             Subject::Check

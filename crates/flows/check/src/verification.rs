@@ -6,7 +6,7 @@ use bumpgate_core::Status;
 use bumpgate_verify::{Verified, Verify};
 
 use crate::update::Update;
-use crate::{CheckResults, Error, Options, Stage, witness};
+use crate::{CheckResults, Error, Options, Stage, specs, witness};
 
 /// Also gives what another job may take in place of running them again.
 pub(crate) fn run(
@@ -15,9 +15,9 @@ pub(crate) fn run(
     options: Options,
 ) -> Result<(Verified, Option<CheckResults>), Error> {
     let (mut verified, results) = match options.handed {
-        Some(handed) if stage.has_work() => (handed.verified(update), None),
+        Some(handed) if update.is_gated || stage.has_work() => (handed.verified(update), None),
         _ => {
-            let verified = run_here(update.is_gated, stage)?;
+            let verified = run_here(update, stage)?;
             let is_whole = !(options.verify.no_sandbox || options.verify.no_rerun);
             let results = is_whole.then(|| CheckResults::of(update, &verified));
             (verified, results)
@@ -32,13 +32,33 @@ pub(crate) fn run(
     Ok((verified, results))
 }
 
-fn run_here(is_gated: bool, verify: &Verify) -> Result<Verified, Error> {
-    let stage = if is_gated {
-        bumpgate_verify::gate
-    } else {
-        bumpgate_verify::assess
+fn run_checks(update: &Update, verify: &Verify) -> io::Result<Verified> {
+    if !update.is_gated {
+        return bumpgate_verify::assess(verify);
+    }
+    // Naming a spec is a claim, so it must lift nothing that would hold an update.
+    let as_update = update.is_gated_for_spec && verify.has_work();
+    let as_update = as_update
+        .then(|| bumpgate_verify::assess(verify))
+        .transpose()?;
+    let mut gated = bumpgate_verify::gate(verify)?;
+    gated.trials.extend(specs::try_criteria(update, verify)?);
+    let Some(mut verified) = as_update else {
+        return Ok(gated);
     };
-    match stage(verify) {
+    let (had, more) = (&verified.assessment, &mut gated.assessment);
+    more.findings.retain(|it| !had.findings.contains(it));
+    more.coverage.retain(|row| {
+        let mut rows = had.coverage.iter();
+        !rows.any(|it| it == row || it.subject == row.subject && !row.status.is_gap())
+    });
+    verified.assessment.merge(gated.assessment);
+    verified.trials = gated.trials;
+    Ok(verified)
+}
+
+fn run_here(update: &Update, verify: &Verify) -> Result<Verified, Error> {
+    match run_checks(update, verify) {
         Ok(verified) => Ok(verified),
         Err(error)
             if error.kind() == io::ErrorKind::Interrupted

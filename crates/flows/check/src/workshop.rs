@@ -1,10 +1,10 @@
 //! Lets a flow run commands on a checked update, under the same rules as its checks.
 
 use bumpgate_core::Progress;
-use bumpgate_host::git::CommitId;
-use bumpgate_host::{Home, Network, clock};
+use bumpgate_host::git::{CommitId, Snapshot};
+use bumpgate_host::{Home, Network, Scratch, clock};
 use bumpgate_lockfiles::Diff;
-use bumpgate_verify::{Leads, Verify, Workshop, WorkshopError};
+use bumpgate_verify::{Equipment, Leads, Verify, Workshop, WorkshopError};
 use jiff::civil::Date;
 
 use crate::{Checked, Options, Stage, VerifyOptions};
@@ -49,13 +49,6 @@ impl Checked {
         work: impl FnOnce(&Workshop) -> T,
     ) -> Result<T, WorkshopError> {
         let update = &self.update;
-        let unaudited = |reason: &str| WorkshopError::Refused {
-            reason: format!("{reason}, so none of its code may run"),
-            next_step: "check it in full, and clear what blocks it".to_owned(),
-        };
-        let clearance = self
-            .clearance
-            .ok_or_else(|| unaudited("the update has not passed the audit"))?;
         let trial = commit.map(|it| update.repository.snapshot(it)).transpose();
         let mut trial = trial.map_err(std::io::Error::other)?;
         if let Some(trial) = &mut trial {
@@ -70,13 +63,46 @@ impl Checked {
                 "the commit changes dependencies that were not audited",
             ));
         }
+        let equipment = if update.is_gated {
+            Equipment::Gate
+        } else {
+            Equipment::Update
+        };
+        self.open(head, equipment, home, progress, work)
+    }
+
+    /// As [`Self::workshop`], with none of the repository's files or history in sight.
+    pub fn empty_workshop<T>(
+        &self,
+        home: &Home,
+        progress: &dyn Progress,
+        work: impl FnOnce(&Workshop) -> T,
+    ) -> Result<T, WorkshopError> {
+        let scratch = Scratch::new()?;
+        let blank = Snapshot::blank(scratch.path()).map_err(std::io::Error::other)?;
+        self.open(&blank, Equipment::Nothing, home, progress, work)
+    }
+
+    fn open<T>(
+        &self,
+        head: &Snapshot,
+        equipment: Equipment,
+        home: &Home,
+        progress: &dyn Progress,
+        work: impl FnOnce(&Workshop) -> T,
+    ) -> Result<T, WorkshopError> {
+        let update = &self.update;
+        let clearance = self
+            .clearance
+            .ok_or_else(|| unaudited("the update has not passed the audit"))?;
         let verify = Verify {
             diff: &update.diff,
             tip: update.tip(),
             base: &update.base,
             head,
             checkout: update.repository.root(),
-            checks: self.policy.checks.as_ref(),
+            checks: (self.policy.checks.as_ref())
+                .filter(|_| !matches!(equipment, Equipment::Nothing)),
             sandbox: &self.policy.sandbox,
             leads: &Leads::default(),
             options: clearance.options,
@@ -85,6 +111,13 @@ impl Checked {
             today: clearance.today,
             progress,
         };
-        bumpgate_verify::workshop(&verify, work)
+        bumpgate_verify::workshop(&verify, equipment, work)
+    }
+}
+
+fn unaudited(reason: &str) -> WorkshopError {
+    WorkshopError::Refused {
+        reason: format!("{reason}, so none of its code may run"),
+        next_step: "check it in full, and clear what blocks it".to_owned(),
     }
 }

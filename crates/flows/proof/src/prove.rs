@@ -49,18 +49,23 @@ pub fn gate(
 impl Gated {
     /// Records the result, whatever it is. This may ask for the key's passphrase.
     pub fn record(self, home: &Home) -> Report {
+        self.record_whole(home).0.report
+    }
+
+    /// The same, for a flow that goes on from the check and its proof.
+    pub fn record_whole(mut self, home: &Home) -> (Checked, Proof) {
         let head = self.checked.basis().comparison.head.clone();
         let proof = proof(self.checked.basis(), GATE, home);
-        let status =
-            write(self.checked.basis(), proof, &head, &self.pen, home).unwrap_or_else(|error| {
+        let status = write(self.checked.basis(), proof.clone(), &head, &self.pen, home)
+            .unwrap_or_else(|error| {
                 Status::gap(
                     error.to_string(),
                     error.remedy().unwrap_or("run again".into()),
                 )
             });
-        let mut report = self.checked.report;
+        let report = &mut self.checked.report;
         report.assessment.coverage.push(row(&head, status));
-        report
+        (self.checked, proof)
     }
 }
 
@@ -92,7 +97,9 @@ pub fn record_as(basis: &Basis, command: &str, commit: &CommitId, home: &Home) -
 
 fn keep(basis: &Basis, proof: Proof, commit: &CommitId, home: &Home) -> Option<Coverage> {
     let (repository, trust) = (&basis.repository, &basis.trust);
-    if !(trust.lists(Role::Prover) || basis.has_records) {
+    // That a spec has shipped is known only from its proof, which must therefore last.
+    let has_spec = basis.specs.iter().any(|it| it.revision.is_some());
+    if !(trust.lists(Role::Prover) || basis.has_records || has_spec) {
         let record = Record {
             commit: commit.clone(),
             tree: basis.tree.to_string(),
@@ -186,6 +193,7 @@ fn proof(basis: &Basis, command: &str, home: &Home) -> Proof {
         notes,
         coverage: rows(&coverage),
         coverage_omitted: coverage.len().saturating_sub(MAX_ROWS),
+        specs: basis.specs.clone(),
     }
 }
 

@@ -13,7 +13,7 @@ use crate::rest::{Rest, Sha, escape};
 use crate::{Check, Comment, Draft, Error, Forge, Kind, Merged, Pull, Queued, Route, Run, Status};
 
 pub(crate) struct Gitea {
-    rest: Rest,
+    pub(crate) rest: Rest,
 }
 
 impl Gitea {

@@ -9,6 +9,7 @@ mod gitea;
 mod github;
 mod github_like;
 mod gitlab;
+mod issues;
 mod login;
 mod merging;
 mod model;
@@ -19,6 +20,7 @@ use bumpgate_host::git::CommitId;
 use bumpgate_host::http::Credential;
 pub use connect::{Settings, connect};
 pub use error::Error;
+pub use issues::{Issue, Issues};
 pub use model::{
     Check, Comment, Draft, Kind, Merged, Phase, Pull, PullState, Queued, Route, Run, State, Status,
     Trigger,
@@ -36,7 +38,7 @@ pub const GITLAB_HOLD_JOB: &str = "bumpgate:hold";
 pub const HANDOVER_FILE: &str = "bumpgate-handover.json";
 
 /// One repository on one forge.
-pub trait Forge: Send + Sync {
+pub trait Forge: Issues + Send + Sync {
     fn kind(&self) -> Kind;
 
     /// The server's own address, and how git signs in there. `None` without a token.

@@ -15,7 +15,7 @@ mod update_signs;
 use bumpgate_core::{Assessment, Files, Finding, RepoPath, Status, counted};
 use bumpgate_lockfiles::{Diff, LockfileDiff, Problem};
 
-pub use crate::gate_edited::{is_test, named_by_commands};
+pub use crate::gate_edited::{is_among_tests, is_test, named_by_commands, run_by};
 pub use beyond_dependencies::{differs_beyond_dependencies, is_manifest};
 pub use other_files::leave_out;
 pub use update_signs::{claims_an_update, holds_dependencies, moves_annotated_pin};

@@ -54,7 +54,7 @@ impl Key {
                 let _ = fs::remove_file(entry.path());
             }
         }
-        let time = clock::now().strftime("%Y%m%d-%H%M%S");
+        let time = clock::now().strftime("%Y%m%d-%H%M%S%.6f");
         Ok(directory.join(format!(
             "{time}-{side}-{}-{}.log",
             &self.0[..6],

@@ -225,6 +225,7 @@ mod tests {
                 .collect();
             let passed = marks.matches('.').count();
             Attempt {
+                shortfall: None,
                 outcome: match marks {
                     _ if marks.contains('~') => Outcome::TimedOut,
                     _ if passed == marks.len() || marks.contains('0') => Outcome::Passed,

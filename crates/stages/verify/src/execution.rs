@@ -133,6 +133,9 @@ impl Execution<'_> {
         let mut attempt = Attempt::of(expanded, &output);
         let used = watch.end(&step, &output).into_iter();
         attempt.used = used.map(exercise::key).collect::<BTreeSet<_>>();
+        if check.name == crate::trial::OF_A_SPEC {
+            attempt.shortfall = results::Shortfall::of(expanded, &output.text, &attempt.results);
+        }
         if is_lint && !attempt.passed() {
             attempt.complaints = results::complaints(&output.text);
         }

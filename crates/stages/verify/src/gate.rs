@@ -32,7 +32,7 @@ pub fn gate(verify: &Verify) -> io::Result<Verified> {
         return Ok(assessment.into());
     };
     crate::toolchain::provide_heads(verify, &jobs, &mut assessment);
-    let read = verify.sandbox.readable();
+    let (read, mut trials) = (verify.sandbox.readable(), Vec::new());
     for job in &jobs {
         let runner = Runner {
             verify,
@@ -41,8 +41,12 @@ pub fn gate(verify: &Verify) -> io::Result<Verified> {
         };
         let run = runner.run(Revision::Head)?;
         assessment.merge(judge::alone(verify, job, &run));
+        trials.extend(crate::trial::of_run(job, &run));
     }
-    Ok(assessment.into())
+    Ok(Verified {
+        trials,
+        ..assessment.into()
+    })
 }
 
 /// A gate does not trace what each changed package did, or rebuild what a commit checks in.
@@ -82,7 +86,7 @@ pub fn reaches_every_check(verify: &Verify) -> bool {
 }
 
 /// The jobs of the dependencies that changed, and those of everything else.
-fn jobs(verify: &Verify, assessment: &mut Assessment) -> Vec<Job> {
+pub(crate) fn jobs(verify: &Verify, assessment: &mut Assessment) -> Vec<Job> {
     let mut jobs = plan::jobs(verify, assessment);
     if let Some(checks) = verify.declared() {
         if jobs.is_empty() {

@@ -20,6 +20,7 @@ mod record;
 mod run;
 mod toolchain;
 mod tools;
+mod trial;
 mod unmanaged;
 mod wording;
 mod workshop;
@@ -43,7 +44,8 @@ pub use plan::projects;
 pub use policy::{Checks, SandboxPolicy};
 pub use portable::Portable;
 pub use toolchain::task_commands;
-pub use workshop::{Task, Workshop, WorkshopError, workshop};
+pub use trial::{Means, Shown, Trial, try_out};
+pub use workshop::{Equipment, Task, Workshop, WorkshopError, workshop};
 
 use crate::run::{Revision, Runner};
 
@@ -114,6 +116,8 @@ pub struct Verified {
     pub assessment: Assessment,
     /// The update's files that are build output, and that the build reproduces byte for byte.
     pub generated: Vec<RepoPath>,
+    /// How each check ended under a gate, and each test of a spec.
+    pub trials: Vec<Trial>,
     /// `None` when the stage did not run.
     exercised: Option<BTreeMap<String, Exercise>>,
 }
@@ -175,6 +179,7 @@ pub fn assess(verify: &Verify) -> io::Result<Verified> {
             &mut assessment,
         )?,
         assessment,
+        trials: Vec::new(),
         exercised: Some(exercised),
     })
 }

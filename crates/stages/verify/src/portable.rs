@@ -8,7 +8,7 @@ use bumpgate_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{STAGE, Verified};
+use crate::{STAGE, Trial, Verified};
 
 const SANDBOX: &str = "sandbox";
 
@@ -17,6 +17,8 @@ pub struct Portable {
     findings: Vec<Found>,
     coverage: Vec<(String, String, Status)>,
     generated: Vec<RepoPath>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    trials: Vec<Trial>,
     exercised: Option<BTreeMap<String, Exercise>>,
 }
 
@@ -38,6 +40,7 @@ impl From<&Verified> for Portable {
             findings: Vec::new(),
             coverage: Vec::new(),
             generated: verified.generated.clone(),
+            trials: verified.trials.clone(),
             exercised: verified.exercised.clone(),
         };
         portable.add(&verified.assessment);
@@ -100,6 +103,7 @@ impl Portable {
         Ok(Verified {
             assessment,
             generated: self.generated.clone(),
+            trials: self.trials.clone(),
             exercised: self.exercised.clone(),
         })
     }

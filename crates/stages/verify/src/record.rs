@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use bumpgate_core::RepoPath;
 use bumpgate_host::sandbox::{Exit, MAX_OUTPUT_BYTES};
-use bumpgate_toolchains::results::{self, Failure, Results};
+use bumpgate_toolchains::results::{self, Failure, Results, Shortfall};
 use bumpgate_toolchains::{Obstacle, Output};
 use serde::{Deserialize, Serialize};
 
@@ -65,6 +65,8 @@ pub(crate) struct Attempts {
 pub(crate) struct Attempt {
     pub(crate) outcome: Outcome,
     pub(crate) results: Results,
+    /// Only a test of a spec is read for one.
+    pub(crate) shortfall: Option<Shortfall>,
     /// For a failure that has no name.
     pub(crate) excerpt: String,
     /// Those of a command that failed and runs no tests.
@@ -126,6 +128,7 @@ impl Attempt {
         Self {
             outcome,
             results: Results::read(command, &output.text, passed),
+            shortfall: None,
             excerpt: if passed {
                 String::new()
             } else {
@@ -180,6 +183,7 @@ impl From<Obstacle> for Attempt {
         Self {
             outcome: Outcome::Obstructed { reason, next_step },
             results: Results::default(),
+            shortfall: None,
             excerpt: output.as_deref().map(results::excerpt).unwrap_or_default(),
             complaints: Vec::new(),
             used: BTreeSet::new(),

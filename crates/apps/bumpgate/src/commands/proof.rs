@@ -213,6 +213,12 @@ fn proof_details(proof: &Proof) -> Vec<(&'static str, String)> {
         let result = it.detail.as_deref().unwrap_or_default();
         ("ran", format!("{}: {result}", it.subject))
     }));
+    for spec in &proof.specs {
+        all.extend(spec.criteria.iter().map(|it| {
+            let (name, id) = (&spec.name, &it.id);
+            ("spec", format!("{name}/{id} {}: {}", it.result, it.detail))
+        }));
+    }
     let holds = proof.holds.iter();
     all.extend(holds.map(|it| {
         (

@@ -56,6 +56,15 @@ impl Repository {
         swapped
     }
 
+    /// Deletes `branch` if it is still at `at`. One that is checked out stays.
+    pub fn remove_branch(&self, branch: &str, at: &CommitId) -> Result<(), GitError> {
+        if self.checkout_of(branch)?.is_none() {
+            let name = format!("refs/heads/{branch}");
+            self.text(&["update-ref", "-d", &name, at.as_str()])?;
+        }
+        Ok(())
+    }
+
     /// The edited files of the working tree that has `branch` checked out, if one has.
     /// What a killed [`Self::advance`] left there is first taken back.
     pub fn uncommitted_on(&self, branch: &str) -> Result<Vec<RepoPath>, GitError> {

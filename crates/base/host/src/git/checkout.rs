@@ -15,6 +15,14 @@ const FAITHFUL: [&str; 6] = [
 ];
 
 impl Snapshot {
+    /// The only commit of a new repository in `directory`. It has no file.
+    pub fn blank(directory: &Path) -> Result<Self, GitError> {
+        let network = crate::Network::Offline;
+        run(git(directory, network).args(["init", "--quiet", "--template="]))?;
+        let repository = Repository::discover(directory, network)?;
+        repository.snapshot(&repository.commit_blobs(&[], &[], "Nothing")?)
+    }
+
     /// Writes the files to `destination`, as a repository of its own with the same history and
     /// tags, since builds ask git for their version. It borrows the user's objects: the result
     /// lists the directories that must stay readable for that.

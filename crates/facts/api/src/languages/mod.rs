@@ -2,15 +2,15 @@
 
 mod actions;
 
-mod go;
+pub(crate) mod go;
 
-mod java;
+pub(crate) mod java;
 
 pub(crate) mod javascript;
 
-mod python;
+pub(crate) mod python;
 
-mod rust;
+pub(crate) mod rust;
 
 use std::collections::BTreeMap;
 

@@ -13,6 +13,7 @@ mod libtest;
 mod mocha;
 mod node_spec;
 mod pytest;
+mod shortfall;
 mod surefire;
 mod tap;
 mod unittest;
@@ -21,6 +22,7 @@ mod vitest;
 
 pub use complaints::complaints;
 use serde::{Deserialize, Serialize};
+pub use shortfall::Shortfall;
 
 use crate::pattern;
 

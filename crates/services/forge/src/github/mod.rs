@@ -1,6 +1,7 @@
 //! GitHub, in the cloud or on an Enterprise Server.
 
 mod checks;
+mod issues;
 mod merge;
 mod route;
 mod runs;

@@ -1,5 +1,6 @@
 //! The part of GitHub's API that Gitea shares.
 
+pub(crate) mod issues;
 pub(crate) mod pulls;
 pub(crate) mod reviews;
 pub(crate) mod statuses;

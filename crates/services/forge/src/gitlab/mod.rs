@@ -1,6 +1,7 @@
 //! GitLab, where a pull request is a merge request and a status is a job in a pipeline.
 
 mod approvals;
+mod issues;
 mod merge;
 mod pipelines;
 mod quick_actions;

@@ -6,5 +6,6 @@ mod fakes;
 mod gitea;
 mod github;
 mod gitlab;
+mod issues;
 mod scene;
 mod transport;

@@ -48,3 +48,11 @@ pub fn is_test(path: &RepoPath) -> bool {
         && !is_vendored(path)
         && (is_named_so || path.as_str().split('/').any(|it| DIRECTORIES.contains(&it)))
 }
+
+/// Test code, or a file that lies with it, such as a fixture or a snapshot.
+pub fn is_among_tests(path: &RepoPath) -> bool {
+    let holds_tests = |name| {
+        DIRECTORIES.contains(&name) || ["testdata", "__snapshots__", "__fixtures__"].contains(&name)
+    };
+    is_test(path) || !is_vendored(path) && path.parent().as_str().split('/').any(holds_tests)
+}

@@ -8,8 +8,9 @@ mod sections;
 use bumpgate_core::{Effect, Finding, Location, RepoPath, Rule};
 use bumpgate_lockfiles::is_vendored;
 
-pub use self::deleted_tests::is_test;
+pub use self::deleted_tests::{is_among_tests, is_test};
 use self::scripts::Scripts;
+pub use self::scripts::run_by;
 pub(crate) use self::sections::{parse, text};
 use crate::Update;
 

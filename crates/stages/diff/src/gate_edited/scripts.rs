@@ -195,6 +195,31 @@ fn files_in(command: &str, directory: &RepoPath) -> Vec<RepoPath> {
     paths.collect()
 }
 
+/// The paths that a command at the root may run as tests, whether or not they exist: each program,
+/// each interpreter's script, and each test that it names.
+pub fn run_by(command: &str) -> Vec<RepoPath> {
+    // pytest names a test as `file::test`.
+    let command = command.replace("::", " ");
+    let mut run = Vec::new();
+    for step in command.split([';', '&', '|', '(', '\n']) {
+        let words: Vec<_> = words(step).filter(|it| !it.starts_with('-')).collect();
+        let is_interpreter = |word| INTERPRETERS.split(' ').any(|it| it == word);
+        let scripts = words.windows(2).filter(|pair| is_interpreter(pair[0]));
+        let programs = words.first().copied().into_iter();
+        run.extend(
+            programs
+                .chain(scripts.map(|it| it[1]))
+                .filter_map(RepoPath::new),
+        );
+    }
+    let mut named = files_in(&command, &RepoPath::root());
+    named.extend(words(&command).filter_map(RepoPath::new));
+    named.retain(|path| {
+        super::is_test(path) || run.iter().any(|it| it.file_name() == path.file_name())
+    });
+    named
+}
+
 /// Shell scripts, makefiles and their like, which name further files.
 fn holds_commands(path: &RepoPath) -> bool {
     matches!(

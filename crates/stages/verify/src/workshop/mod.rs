@@ -95,9 +95,27 @@ impl From<Halt> for WorkshopError {
     }
 }
 
-/// Installs every project that the update reaches at `verify.head`, in one checkout, for `work`.
-pub fn workshop<T>(verify: &Verify, work: impl FnOnce(&Workshop) -> T) -> Result<T, WorkshopError> {
-    let job = Job::union(plan::jobs(verify, &mut Assessment::default()));
+/// Which projects a workshop has installed.
+#[derive(Clone, Copy, Debug)]
+pub enum Equipment {
+    /// Those that the update reaches.
+    Update,
+    /// Those that a gate checks.
+    Gate,
+    Nothing,
+}
+
+/// Installs them at `verify.head`, in one checkout, for `work`.
+pub fn workshop<T>(
+    verify: &Verify,
+    equipment: Equipment,
+    work: impl FnOnce(&Workshop) -> T,
+) -> Result<T, WorkshopError> {
+    let job = Job::union(match equipment {
+        Equipment::Update => plan::jobs(verify, &mut Assessment::default()),
+        Equipment::Gate => crate::gate::jobs(verify, &mut Assessment::default()),
+        Equipment::Nothing => Vec::new(),
+    });
     open(verify, &find_sandbox(verify.options)?, &job, &[], work)
 }
 

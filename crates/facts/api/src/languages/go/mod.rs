@@ -4,6 +4,7 @@
 //! which imports of a project are the module's, and `walk` follows them through one file.
 
 mod constraint;
+pub(crate) mod own_imports;
 mod package;
 mod reader;
 mod syntax;

@@ -10,6 +10,7 @@ mod expression;
 mod floor;
 mod jar;
 mod names;
+pub(crate) mod own_imports;
 mod walk;
 
 use std::collections::HashSet;

@@ -5,6 +5,7 @@
 
 mod fit;
 mod main_export;
+pub(crate) mod own_imports;
 mod project;
 mod release;
 pub(crate) mod syntax;

@@ -14,6 +14,7 @@ mod guard;
 mod import;
 mod namespace;
 mod notice;
+pub(crate) mod own_imports;
 mod project;
 mod release;
 mod shim;

@@ -12,6 +12,7 @@ mod layout;
 mod macros;
 mod manifest;
 mod members;
+pub(crate) mod own_imports;
 mod reader;
 mod shape;
 mod surface;

@@ -18,7 +18,7 @@ use super::{MANIFEST, manifest};
 use crate::{FileUses, Path, Reader, Relays, Update, Visibility};
 
 /// Files whose code is in `<script>` elements.
-const COMPONENTS: [&str; 2] = ["vue", "svelte"];
+pub(super) const COMPONENTS: [&str; 2] = ["vue", "svelte"];
 /// The last release of each line of Node that cannot `require` an ES module.
 const WITHOUT_REQUIRE_ESM: [&str; 3] = ["20.18.3", "21.7.3", "22.11.0"];
 const DEPENDENCIES: [&str; 3] = ["dependencies", "devDependencies", "optionalDependencies"];
@@ -231,7 +231,7 @@ impl Reader for Project<'_> {
 }
 
 /// `@scope/name` or `name`, from the front of a specifier.
-fn package_of(specifier: &str) -> &str {
+pub(super) fn package_of(specifier: &str) -> &str {
     let mut slashes = specifier
         .match_indices('/')
         .skip(usize::from(specifier.starts_with('@')));
@@ -247,7 +247,7 @@ fn package_of_alias(alias: &str) -> &str {
 }
 
 /// The code of each `<script>` element, on the lines where it stands.
-fn scripts(mut text: &str) -> String {
+pub(super) fn scripts(mut text: &str) -> String {
     let mut code = String::new();
     while let Some(tag) = text.find("<script")
         && let Some(start) = text[tag..].find('>').map(|it| tag + it + 1)
