@@ -21,6 +21,9 @@ pub enum Author {
     /// It may also run the project's own tools: a package manager or a formatter.
     Rule,
     Model,
+    /// A model that builds a spec. It may write tests and change dependencies, which the gate
+    /// for specs then judges.
+    Builder,
 }
 
 #[derive(Clone, Copy)]

@@ -89,7 +89,7 @@ impl Command {
         Ok(Proposal { edits, question })
     }
 
-    fn task(&self) -> io::Result<Task> {
+    pub(crate) fn task(&self) -> io::Result<Task> {
         let mut task = Task::new(&self.program.command, &RepoPath::root());
         task.read.clone_from(&self.program.read);
         let mut set = |name: &str, value: &str| task.env.insert(name.to_owned(), value.to_owned());

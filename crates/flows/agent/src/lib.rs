@@ -2,11 +2,13 @@
 //!
 //! `command` runs an agent in a workshop, where it reaches only the proxy that holds the key,
 //! through the `bridge`. `toolless` asks a model for replacements and makes them itself.
+//! `review` runs an agent that sees only a brief, and can only object.
 
 mod bridge;
 mod command;
 mod presets;
 mod program;
+mod review;
 mod settings;
 mod toolless;
 
@@ -21,6 +23,7 @@ pub use bumpgate_llm::{Protocol, fenced};
 
 pub use crate::bridge::serve_if_asked;
 use crate::command::Command;
+pub use crate::review::Opinion;
 pub use crate::settings::{KEY_VARIABLE, Settings, SettingsError};
 
 pub struct Agent {

@@ -33,12 +33,7 @@ pub fn land(
     }
     let target = match (into, named.first()) {
         (Some(name), _) => name.trim_start_matches("refs/heads/").to_owned(),
-        (None, Some((_, commit))) => {
-            let default = repository.default_branch(commit)?;
-            let prefixes = ["refs/heads/", "refs/remotes/origin/", "origin/"];
-            let local = prefixes.iter().find_map(|it| default.strip_prefix(it));
-            local.unwrap_or(&default).to_owned()
-        }
+        (None, Some((_, commit))) => default_target(&repository, commit)?,
         (None, None) => return Err(GitError::NoDefaultBranch.into()),
     };
     let mut lander = Lander {
@@ -63,6 +58,14 @@ pub fn land(
             Err(Cut::Failed(error)) => return Err(error),
         }
     }
+}
+
+/// The local name of the default branch, for a change that ends in `head`.
+pub fn default_target(repository: &Repository, head: &CommitId) -> Result<String, GitError> {
+    let default = repository.default_branch(head)?;
+    let prefixes = ["refs/heads/", "refs/remotes/origin/", "origin/"];
+    let local = prefixes.iter().find_map(|it| default.strip_prefix(it));
+    Ok(local.unwrap_or(&default).to_owned())
 }
 
 /// A branch comes before a tag of its name, which git would prefer.

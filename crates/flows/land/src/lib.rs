@@ -21,7 +21,7 @@ use bumpgate_host::git::CommitId;
 use bumpgate_host::{Home, Network};
 pub use culprit::{Split, find_culprits, split};
 pub use error::Error;
-pub use landing::land;
+pub use landing::{default_target, land};
 pub use outcome::{Branch, Landing, Outcome};
 pub use review::Person;
 

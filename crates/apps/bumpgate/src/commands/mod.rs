@@ -22,6 +22,7 @@ mod repair;
 mod replay;
 mod rules;
 mod scan;
+mod spec;
 mod split;
 mod watch;
 
@@ -62,6 +63,9 @@ pub(crate) enum Command {
     /// Collect the feeds and advisories that concern your dependencies, and send a digest
     #[command(subcommand)]
     Watch(watch::Command),
+    /// Write, build and track specs, for changes that are more than an update
+    #[command(subcommand)]
+    Spec(spec::Command),
     /// Keep the local index of advisories
     #[command(subcommand)]
     Db(db::Command),
@@ -105,6 +109,7 @@ impl Command {
             Self::Object(args) => object::run(&args, context),
             Self::Guard(args) => guard::run(&args, context),
             Self::Proof(command) => proof::run(&command, context),
+            Self::Spec(command) => spec::run(&command, context),
             Self::Init(args) => init::run(&args, context),
             Self::Replay(args) => replay::run(&args, context),
             Self::Mcp => mcp::run(context),

@@ -68,11 +68,20 @@ pub(crate) struct ModelArgs {
 
 impl ModelArgs {
     pub(super) fn agent(&self, context: &Context) -> Result<Option<Agent>, Failure> {
+        self.running(self.agent.as_deref(), context)
+    }
+
+    /// Another command, with the same model and limits.
+    pub(super) fn running(
+        &self,
+        command: Option<&str>,
+        context: &Context,
+    ) -> Result<Option<Agent>, Failure> {
         let key = env::var(KEY_VARIABLE)
             .ok()
             .filter(|it| !it.trim().is_empty());
         let settings = Settings {
-            command: self.agent.as_deref(),
+            command,
             directory: context.directory(),
             endpoint: self.endpoint.as_deref(),
             protocol: self.protocol,

@@ -72,6 +72,8 @@ fn what_does_no_io_cannot_reach_the_host() {
             "lockfiles",
             "source",
             "kube",
+            "spec",
+            "shape",
             "diff",
             "acceptance",
         ]

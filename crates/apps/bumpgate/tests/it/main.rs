@@ -40,6 +40,7 @@ mod sandbox;
 mod scan;
 mod services;
 mod shelf;
+mod specs;
 mod team;
 mod testimony;
 mod toolchains;

@@ -18,7 +18,7 @@ use std::collections::BTreeSet;
 use bumpgate_core::Location;
 use regex::Regex;
 
-use crate::{Case, Refusal};
+use crate::{Author, Case, Refusal};
 
 /// A place, and what the patch does there.
 type Objection = (Location, String);
@@ -40,10 +40,23 @@ const REFUSALS: &[(&str, Check)] = &[
     ("weakens-test", weakens_test::check),
 ];
 
+/// What new work has a right to do.
+const OF_REPAIRS: [&str; 5] = [
+    "reverts-update",
+    "invents-value",
+    "shadows-package",
+    "silences-checker",
+    "weakens-test",
+];
+
 pub(crate) fn of(case: &Case) -> Vec<Refusal> {
     let mut refusals = Vec::new();
     let mut refused = BTreeSet::new();
-    for &(kind, check) in REFUSALS {
+    let is_repair = case.patch.author != Author::Builder;
+    for &(kind, check) in REFUSALS
+        .iter()
+        .filter(|it| is_repair || !OF_REPAIRS.contains(&it.0))
+    {
         for (location, reason) in check(case) {
             if refused.insert(location.file.clone()) {
                 refusals.push(Refusal {

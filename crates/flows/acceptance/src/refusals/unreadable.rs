@@ -11,7 +11,7 @@ const MAX_GROWTH: usize = 256 << 10;
 static REORDERING: Pattern = Pattern::new(|| pattern("[\u{202a}-\u{202e}\u{2066}-\u{2069}]"));
 
 pub(super) fn check(case: &Case) -> Vec<Objection> {
-    let is_by_model = case.patch.author == Author::Model;
+    let is_by_model = case.patch.author != Author::Rule;
     if let Some(file) = case.files.get(MAX_FILES).filter(|_| is_by_model) {
         let reason = format!("changes more than the limit of {MAX_FILES} files");
         return vec![(file.at(None), reason)];

@@ -291,3 +291,33 @@ fn the_fixes_of_a_scheduled_run_become_pull_requests() {
         (1, 1)
     );
 }
+
+#[test]
+fn a_specs_results_are_handed_over_and_do_not_make_source_automatic() {
+    let hosted = Hosted::new(Fake::github(), LANDS);
+    hosted.forge.protect(&["bumpgate"], true);
+    let spec =
+        "---\ntitle: A\nstatus: ready\ncriteria:\n- {id: a, text: A, test: test -e new}\n---";
+    hosted.write(&[("specs/new.md", spec)]).commit("Specify");
+    let main = hosted.push("main");
+    let script = format!(
+        "{}\ntouch new; git add -A; git commit -qm Add -m 'Spec: new'",
+        bump("1.1.0")
+    );
+    let (number, head) = hosted.offer("work", &script);
+    let handover = hosted.job(&format!("check --base main --head {head}"));
+    hosted.ran(Trigger::Pull, &head, &handover);
+    hosted.publish(&format!("--commit {head}"));
+    hosted.shows(&head, State::Success, "pass");
+    assert!(hosted.comment(number).contains("new/a"));
+    assert_eq!(hosted.tip("main"), main);
+
+    // With no dependency in it, there is still nothing to run here.
+    let (_, head) = hosted.offer(
+        "plain",
+        "git commit -q --allow-empty -m Add -m 'Spec: new'; touch new",
+    );
+    hosted.ran(Trigger::Pull, &head, &handover);
+    hosted.publish(&format!("--commit {head}"));
+    hosted.shows(&head, State::Failure, "inconclusive");
+}

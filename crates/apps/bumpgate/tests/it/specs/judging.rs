@@ -1,0 +1,198 @@
+use super::{project, spec};
+
+const MEND: &str = "echo mended > app; mkdir -p tests; echo 'grep -q mended app' > tests/mend.sh";
+const REPRODUCTION: &str = "test: sh tests/mend.sh, reproduction: true";
+
+#[test]
+fn a_spec_ships_by_its_proof_and_until_it_is_revised() {
+    let text = spec("footprint: [app, tests]", REPRODUCTION);
+    let world = project("", &[("specs/mend.md", &text)]);
+    let gated = world.gate_for("mend", MEND);
+    gated
+        .is("pass")
+        .covers("ran", "passes, and on the base it fails");
+    assert!(world.run("proof show").stdout.contains("mend/it met"));
+    assert_eq!(world.spec_states(), ["mend ready"]);
+
+    world.sh("git switch -q main; git merge -q --squash work");
+    world.commit("Squashed\n\n    Spec: mend");
+    assert_eq!(world.spec_states(), ["mend shipped"]);
+    world
+        .gate_for("mend", "echo more >> app")
+        .finds("spec/spent", "already used");
+    world.sh("git switch -q main; echo Also this. >> specs/mend.md");
+    assert_eq!(world.commit("Revise").spec_states(), ["mend ready"]);
+    let status = world.run("spec status mend").stdout;
+    assert!(
+        status.contains("unproved it") && status.contains("before the spec was revised"),
+        "{status}"
+    );
+}
+
+#[test]
+fn a_change_is_judged_by_the_targets_spec_and_tests() {
+    let (mend, draft) = (
+        spec("", "test: sh run/old"),
+        spec("", "check: test").replace("ready", "draft"),
+    );
+    let world = project(
+        "",
+        &[
+            ("specs/mend.md", &mend),
+            ("specs/draft.md", &draft),
+            ("specs/typo.md", &mend.replace("title", "titel")),
+            ("run/old", "grep -q mended app"),
+            ("tests/a.sh", "one\ntwo\n"),
+        ],
+    );
+    let gated = world.gate_for("mend", "sed -i 's,sh run/old,exit 0,' specs/mend.md");
+    gated
+        .is("block")
+        .finds("spec/unmet", "sh run/old")
+        .finds("spec/edited", "specs/mend.md");
+    let gated = world.gate_for("mend", "sed -i '1i exit 0' run/old");
+    gated.is("review").finds("spec/edited", "run/old");
+    let gated = world.gate_for("mend", "echo mended > app; echo one > tests/a.sh");
+    gated.is("review").finds("spec/edited", "tests/a.sh");
+    let promotes = "sed -i s/draft/ready/ specs/draft.md; cp specs/draft.md specs/own.md";
+    let gated = world.gate_for("draft\nSpec: own\nSpec: typo", promotes);
+    for text in ["marked draft", "cannot bring its own", "specs/typo.md:2"] {
+        gated.is("block").finds("spec/unusable", text);
+    }
+}
+
+#[test]
+fn a_criterion_that_did_not_run_or_reproduces_nothing_is_not_met() {
+    let runner =
+        |counts| format!("test: \"printf 'running 2 tests\\\\ntest result: ok. {counts}\\\\n'\"");
+    let criteria = [
+        ("check: load".to_owned(), "`load` did not run"),
+        ("check: tset".to_owned(), "`tset` did not run"),
+        ("test: ./absent".to_owned(), "cannot be run"),
+        (runner("0 passed; 0 failed"), "runs no test"),
+        (runner("1 passed; 0 failed; 1 ignored"), "skips a test"),
+    ];
+    let entries = criteria
+        .iter()
+        .enumerate()
+        .map(|(id, it)| format!("- {{id: c{id}, text: A, {}}}\n", it.0));
+    let text = spec("", REPRODUCTION).replace(
+        "criteria:\n",
+        &["criteria:\n".to_owned(), entries.collect()].concat(),
+    );
+    let world = project("", &[("specs/mend.md", &text)]);
+    // Its test is new, so the base itself would fail for the lack of it.
+    let gated = world.gate_for(
+        "mend",
+        "echo other > app; mkdir tests; echo true > tests/mend.sh",
+    );
+    gated
+        .is("block")
+        .finds("spec/not-reproducing", "passes too");
+    for (_, reason) in criteria {
+        gated.covers("unavailable", reason);
+    }
+    world.gate_for("mend", MEND).is("inconclusive");
+    assert_eq!(world.run("approve --gap spec").code, 0);
+    assert_eq!(world.run("land work").code, 0);
+    assert_eq!(world.spec_states(), ["mend merged"]);
+}
+
+#[test]
+fn a_footprint_and_a_risk_need_their_approvals() {
+    let world = project(
+        "",
+        &[(
+            "specs/mend.md",
+            &spec("footprint: [app]\nrisk: high", "check: test"),
+        )],
+    );
+    let gated = world.gate_for("mend", "touch other");
+    gated
+        .is("review")
+        .finds("spec/footprint", "other")
+        .finds("policy/protected-path", "high risk");
+    assert_eq!(world.run("land work").code, 3);
+    assert_eq!(world.run("approve").code, 0);
+    world.run("guard --format json").is("pass");
+    assert_eq!(world.run("land work").code, 0);
+    assert_eq!(world.spec_states(), ["mend shipped"]);
+}
+
+#[test]
+fn a_policy_can_require_a_spec_and_hold_a_change_to_its_shape() {
+    let policy =
+        "[specs]\nrequire = true\n[budget]\nlines = 1\n[areas]\na.paths = ['a']\nb.paths = ['b']";
+    let world = project(
+        policy,
+        &[("a/x.py", ""), ("b/y.py", ""), (".nvmrc", "20\n")],
+    );
+    let gated = world.gate_for("(none)", "printf 'import b.y\\nrun()' > a/x.py");
+    gated
+        .is("block")
+        .finds("spec/missing", "a/x.py")
+        .finds("policy/area-import", "b/y.py")
+        .finds("policy/over-budget", "2 lines");
+    let drafts = "mkdir specs; echo '---\ntitle: A\nstatus: draft\ncriteria:\n- {id: a, text: A, check: test}\n---' > specs/a.md";
+    assert!(
+        world
+            .gate_for("(none)", drafts)
+            .findings("spec/edited")
+            .is_empty()
+    );
+    let promoted = world.gate_for("(none)", &drafts.replace("draft", "ready"));
+    assert!(
+        promoted
+            .finds("spec/edited", "specs/a.md")
+            .findings("spec/missing")
+            .is_empty()
+    );
+
+    let update = world.gate_for("(none)", "echo 22 > .nvmrc");
+    assert!(
+        update
+            .covers("ran", "the standing spec")
+            .findings("spec/missing")
+            .is_empty()
+    );
+    world
+        .gate_for("(none)", "echo 22 > .nvmrc; echo other > app")
+        .finds("spec/beyond-update", "app");
+}
+
+#[test]
+fn a_project_with_no_specs_meets_none_of_this() {
+    let world = project("", &[("specs/RFC-1.md", "---\ntitle: Our protocol\n---\n")]);
+    world
+        .gate_for(
+            "RFC-1",
+            "echo more >> specs/RFC-1.md; mv specs docs; cp -r docs specs",
+        )
+        .is("pass");
+    for command in [
+        "gate",
+        "check",
+        "guard",
+        "proof show --format json",
+        "land work",
+        "doctor",
+    ] {
+        let outcome = world.run(command);
+        let said = (outcome.stdout + &outcome.stderr).replace("specs/RFC-1.md", "");
+        assert!(!said.to_lowercase().contains("spec"), "{command}: {said}");
+    }
+}
+
+#[test]
+fn a_new_spec_is_a_draft_and_a_malformed_one_is_named_with_its_line() {
+    let world = project("", &[]);
+    assert_eq!(world.run("spec new retry").code, 0);
+    world.run("spec new retry").refuses(&["exists"]);
+    world.run("spec new ../retry").refuses(&["letters"]);
+    assert_eq!(world.spec_states(), ["retry draft"]);
+    world.sh("sed -i 's/: draft/: shipped/' specs/retry.md");
+    world
+        .run("spec status retry")
+        .refuses(&["specs/retry.md:3: "]);
+    assert_eq!(world.run("spec list").code, 2);
+}
