@@ -2,8 +2,8 @@
 
 #![expect(clippy::unwrap_used, reason = "a fake that fails should fail its test")]
 
-pub mod chat;
 pub mod atlassian;
+pub mod chat;
 pub mod forge;
 pub mod helm;
 #[cfg(feature = "hosting")]

@@ -6,8 +6,8 @@ use bumpgate_host::http;
 pub enum Error {
     #[error("the tracker's token: {0}")]
     Token(Denied),
-    #[error("{address} is not a named host behind HTTPS, and {reason}")]
-    Unreachable { address: String, reason: Denied },
+    #[error("{address} is plain HTTP, and {reason}")]
+    Unencrypted { address: String, reason: Denied },
     #[error("{host} refuses the token, or serves it as an anonymous visitor")]
     Anonymous { host: String },
     #[error("{request} was answered with {code}: {message}")]
@@ -27,7 +27,7 @@ impl Error {
     pub fn remedy(&self) -> &'static str {
         match self {
             Self::Token(_) => "provide what `tracker.jira.token` refers to",
-            Self::Unreachable { .. } => {
+            Self::Unencrypted { .. } => {
                 "give the site's public HTTPS address in `tracker.jira.url`"
             }
             Self::Anonymous { .. } => {

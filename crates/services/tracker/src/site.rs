@@ -8,10 +8,10 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bumpgate_host::Network;
 use bumpgate_host::grants::Reach;
-use bumpgate_host::http::{self, Answer, Method};
+use bumpgate_host::http::{self, Addresses, Answer, Limits, Method};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use url::{Host, Url};
+use url::Url;
 
 use crate::{Error, JiraSettings};
 
@@ -29,6 +29,7 @@ pub(crate) struct Site {
     token: String,
     login: String,
     network: Network,
+    limits: Limits,
 }
 
 pub(crate) struct Reply {
@@ -59,21 +60,25 @@ impl Site {
         network: Network,
     ) -> Result<Self, Error> {
         let url = settings.url.0.clone();
-        // A certificate is what keeps a name from leading to a service of the machine itself.
-        let is_named = matches!(url.host(), Some(Host::Domain(it))
-            if it.trim_end_matches('.').rsplit_once('.').is_some_and(|it| it.1 != "localhost"));
-        if url.scheme() != "https" || !is_named {
-            reach.admit_network().map_err(|reason| Error::Unreachable {
-                address: url.to_string(),
-                reason,
-            })?;
-        }
+        let addresses = match reach.admit_network() {
+            Ok(()) => Addresses::Any,
+            Err(_) if url.scheme() == "https" => Addresses::Public,
+            Err(reason) => {
+                let address = url.to_string();
+                return Err(Error::Unencrypted { address, reason });
+            }
+        };
         let token = settings.token.resolve(reach).map_err(Error::Token)?;
         Ok(Self {
             login: BASE64_STANDARD.encode(format!("{}:{token}", settings.email)),
             url,
             token,
             network,
+            limits: Limits {
+                addresses,
+                silence: PATIENCE,
+                total: None,
+            },
         })
     }
 
@@ -107,7 +112,7 @@ impl Site {
         let mut attempt = 1;
         loop {
             let bytes = body.as_deref().map(str::as_bytes);
-            let answer = http::send_once(self.network, method, &url, &headers, bytes, PATIENCE)?;
+            let answer = http::send_once(self.network, method, &url, &headers, bytes, self.limits)?;
             let pause = answer
                 .retry_after()
                 .unwrap_or(Duration::from_secs(attempt.into()));

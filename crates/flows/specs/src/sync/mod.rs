@@ -159,10 +159,10 @@ impl Origin {
         Ok(commit)
     }
 
-    /// Fails unless the ref is still at `from`, which is `to`'s parent if it is any commit.
+    /// Fails unless the ref is still at `from`.
     fn advance(&self, name: &str, from: Option<&CommitId>, to: &CommitId) -> Result<(), Error> {
         Ok(match &self.remote {
-            Some(remote) => self.repository.push_ref(remote, to, name),
+            Some(remote) => self.repository.push_ref_leased(remote, name, from, to),
             None => self.repository.swap_ref(name, from, to),
         }?)
     }

@@ -111,11 +111,8 @@ impl<'a> Registry<'a> {
         let parents = Vec::from_iter(&self.commit);
         let commit = repository.commit_blobs(&parents, &file, "Mirror to the tracker")?;
         if let Err(error) = self.origin.advance(REF, self.commit.as_ref(), &commit) {
-            match self.origin.look_up(REF)? {
-                now if now == self.commit => return Err(error.into()),
-                Some(now) if now == commit => {}
-                _ => return Err(Halt::Busy),
-            }
+            let has_moved = self.origin.look_up(REF)? != self.commit;
+            return Err(if has_moved { Halt::Busy } else { error.into() });
         }
         (self.commit, self.saved, self.has_turn) = (Some(commit), self.content.clone(), keeps_turn);
         Ok(())

@@ -80,28 +80,19 @@ fn a_summary_is_cut_to_what_jira_takes() {
 #[test]
 fn a_shared_server_reaches_loopback_and_plain_http_only_by_grant() {
     let fake = Atlassian::start();
-    let attempt = |url: &str, network, allowed| {
+    let attempt = |url: &str, network| {
         let (settings, token) = settings(url, TOKEN);
         let reach = Reach::Only(Grants {
             paths: vec![token.path().to_owned()],
             network,
             ..Grants::default()
         });
-        Jira::connect(&settings, &reach, allowed).err()
+        Jira::connect(&settings, &reach, Network::Registries).err()
     };
-    for url in [
-        "http://team.example",
-        "https://localhost",
-        "https://a.localhost.",
-        "https://[::1]",
-        "https://jira",
-    ] {
-        let error = attempt(url, false, Network::Offline);
-        assert!(matches!(error, Some(Error::Unreachable { .. })), "{url}");
-    }
-    let named = attempt("https://team.example", false, Network::Offline);
-    assert!(matches!(named, Some(Error::Connection(_))));
-    assert!(attempt(&fake.server.url(""), false, Network::Registries).is_some());
+    let plain = attempt(&fake.server.url(""), false);
+    assert!(matches!(plain, Some(Error::Unencrypted { .. })));
+    let loopback = attempt(&fake.server.url("").replace("http:", "https:"), false);
+    assert!(loopback.unwrap().to_string().contains("private, loopback"));
     assert!(fake.server.take_requests().is_empty());
-    assert!(attempt(&fake.server.url(""), true, Network::Registries).is_none());
+    assert!(attempt(&fake.server.url(""), true).is_none());
 }
