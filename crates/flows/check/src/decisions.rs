@@ -21,6 +21,8 @@ pub struct Terms {
     pub policy: Option<String>,
     pub floors: Vec<Floor>,
     pub automatic: Automatic,
+    /// The revisions of the ready specs that it names.
+    pub specs: Vec<String>,
 }
 
 impl Terms {
@@ -34,6 +36,9 @@ impl Terms {
             policy: digest(&update),
             trust: policy.proof,
             automatic: policy.land,
+            specs: (update.specs.ready.into_iter())
+                .map(|it| it.revision)
+                .collect(),
         })
     }
 }

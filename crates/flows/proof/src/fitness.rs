@@ -20,6 +20,12 @@ pub(crate) fn flaw(proof: &Proof, comparison: &Comparison, terms: &Terms) -> Opt
     let has = |rule: Rule| {
         proof.notes.contains_key(rule.id()) || proof.holds.iter().any(|it| it.source == rule.id())
     };
+    let judges = |revision| {
+        proof
+            .specs
+            .iter()
+            .any(|it| it.revision.as_ref() == Some(revision))
+    };
     let Comparison { target, tip, .. } = comparison;
     Some(if proof.partial {
         "was made with --only".to_owned()
@@ -33,6 +39,8 @@ pub(crate) fn flaw(proof: &Proof, comparison: &Comparison, terms: &Terms) -> Opt
         )
     } else if proof.policy != terms.policy {
         format!("was made under another policy than that of {target}")
+    } else if !terms.specs.iter().all(judges) {
+        format!("does not judge the spec that it names, as {target} has it")
     } else if let Some(day) = proof.valid_until.filter(|it| *it < clock::today()) {
         format!("rests on a waiver that ended on {day}")
     } else if proof.unchecked_files {

@@ -12,6 +12,7 @@ use bumpgate_ledger::{
 use bumpgate_spec::{Malformed, Name, Spec, Status, TRAILER};
 
 use crate::Error;
+use crate::run::spec_branch;
 
 #[derive(Debug)]
 pub struct Survey {
@@ -29,6 +30,8 @@ pub struct Entry {
     pub proved: Option<(CommitId, SpecResult)>,
     /// The working tree has it, or another revision of it, and the target does not.
     pub is_unmerged: bool,
+    /// Where a run has left its work.
+    pub branch: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -106,6 +109,7 @@ impl Survey {
                     .iter()
                     .all(|it| it.verdict() != Verdict::Block)
         };
+        let branches = repository.refs(&["refs/heads/bumpgate"])?;
         let claims = repository.trailers(TRAILER, None, &[tip])?;
         for spec in specs {
             let spec = match spec {
@@ -132,6 +136,8 @@ impl Survey {
             let proved = shipping.or(own.next_back());
             survey.entries.push(Entry {
                 proved: proved.map(|(proof, result)| (proof.commit.clone(), result.clone())),
+                branch: Some(spec_branch(&spec.name))
+                    .filter(|it| branches.contains_key(&format!("refs/heads/{it}"))),
                 spec,
                 state,
                 is_unmerged: false,

@@ -48,6 +48,7 @@ pub fn list(place: &Place) -> Result<Survey, Error> {
                     spec,
                     proved: None,
                     is_unmerged: true,
+                    branch: None,
                 }),
             },
             Err(fault) if survey.malformed.iter().any(|it| it.place == fault.place) => {}

@@ -125,7 +125,7 @@ fn listing(
         let remark = match state {
             _ if entry.is_unmerged => format!(" (your copy is not on {} yet)", survey.target),
             State::Merged(commit) => format!(" (as {commit:.8}, which no proof here shows)"),
-            _ => String::new(),
+            _ => in_brackets(entry.branch.as_deref()),
         };
         let line = format!(
             "{:9}{:width$}  {}{remark}",
@@ -188,6 +188,7 @@ fn entry_json(entry: &Entry) -> Value {
         "state": entry.state.as_str(),
         "revision": spec.revision,
         "unmerged": entry.is_unmerged,
+        "branch": entry.branch,
         "proof_of": entry.proved.as_ref().map(|it| it.0.as_str()),
         "criteria": criteria.collect::<Value>(),
     })
@@ -208,11 +209,7 @@ fn receipt(receipt: &Receipt, tokens: Option<u64>) -> (String, Value, u8) {
         .unwrap_or(0);
     let mut text = String::new();
     for it in outcomes {
-        let branch = it
-            .branch
-            .as_ref()
-            .map(|it| format!(" [{it}]"))
-            .unwrap_or_default();
+        let branch = in_brackets(it.branch.as_deref());
         let line = format!(
             "{:9}{:width$}  {}{branch}",
             it.ending.as_str(),
@@ -251,6 +248,10 @@ fn receipt(receipt: &Receipt, tokens: Option<u64>) -> (String, Value, u8) {
         (true, false) => 0,
     };
     (text, json, code)
+}
+
+fn in_brackets(branch: Option<&str>) -> String {
+    branch.map(|it| format!(" [{it}]")).unwrap_or_default()
 }
 
 fn faults(malformed: &[Malformed]) -> String {

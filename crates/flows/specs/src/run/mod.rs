@@ -19,6 +19,7 @@ use bumpgate_host::interrupt;
 use bumpgate_land::{Place, default_target};
 use bumpgate_spec::{Malformed, Name};
 
+pub(crate) use self::round::branch as spec_branch;
 use self::work::Work;
 use crate::workspace::newest_tip;
 use crate::{Error, State, Survey};

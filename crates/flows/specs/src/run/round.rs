@@ -14,7 +14,7 @@ const SETBACK: &str = "Spec-Setback";
 const QUESTION: &str = "Spec-Question";
 const MAX_CHARS: usize = 600;
 
-pub(super) fn branch(name: &Name) -> String {
+pub(crate) fn branch(name: &Name) -> String {
     format!("bumpgate/spec/{name}")
 }
 

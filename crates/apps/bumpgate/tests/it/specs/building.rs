@@ -1,6 +1,8 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
+use bumpgate_fakes::atlassian::{Atlassian, EMAIL, TOKEN};
+
 use super::{project, spec};
 use crate::team::Team;
 use crate::world::{Outcome, World};
@@ -191,6 +193,14 @@ fn what_a_run_lands_passes_the_guard_and_has_shipped_in_every_clone() {
         "mkdir specs; echo '{}' > specs/a.md; echo '{}' > specs/b.md",
         specs[0], specs[1]
     ));
+    let jira = Atlassian::start();
+    let tracker = format!(
+        "[tracker.jira]\nurl = '{}'\nemail = '{EMAIL}'\ntoken = 'env:JIRA'\nproject = 'OPS'\nlabel = 'app'",
+        jira.server.url("")
+    );
+    team.move_trunk(&format!("echo \"{tracker}\" >> bumpgate.toml"));
+    let sync = || team.elsewhere(&format!("JIRA={TOKEN} bumpgate spec sync"));
+    assert!(sync().ends_with("2 items written, 0 up to date\n"));
     team.sh("git switch -q main; git fetch -q");
     team.write_home(&[("agent.sh", AGENT)]);
     Outcome::from(team.crew(false).output().unwrap()).refuses(&["behind its remote"]);
@@ -206,8 +216,17 @@ fn what_a_run_lands_passes_the_guard_and_has_shipped_in_every_clone() {
             .count(),
         2
     );
+    // A sync fetches the proofs.
+    assert!(sync().ends_with("2 items written, 0 up to date\n"));
+    assert!(
+        jira.site().issues[0]
+            .description
+            .to_string()
+            .contains("State: shipped")
+    );
+    assert!(sync().ends_with("0 items written, 2 up to date\n"));
     assert_eq!(
-        team.elsewhere("bumpgate proof fetch; bumpgate spec list")
+        team.elsewhere("bumpgate spec list")
             .matches("shipped")
             .count(),
         2

@@ -1,4 +1,7 @@
+use bumpgate_ledger::Body;
+
 use super::{project, spec};
+use crate::team::Team;
 
 const MEND: &str = "echo mended > app; mkdir -p tests; echo 'grep -q mended app' > tests/mend.sh";
 const REPRODUCTION: &str = "test: sh tests/mend.sh, reproduction: true";
@@ -195,4 +198,23 @@ fn a_new_spec_is_a_draft_and_a_malformed_one_is_named_with_its_line() {
         .run("spec status retry")
         .refuses(&["specs/retry.md:3: "]);
     assert_eq!(world.run("spec list").code, 2);
+}
+
+#[test]
+fn the_guard_takes_no_proof_that_leaves_the_spec_out() {
+    let team = Team::new();
+    let text = spec("", "check: test");
+    team.move_trunk(&format!("mkdir specs; echo '{text}' > specs/mend.md"));
+    team.sh("git pull -q --rebase origin main");
+    team.commit("Mend\n\nSpec: mend").gate().is("pass");
+    // As a release from before specs would have written it.
+    let Body::Proof(mut proof) = team.record("proof").body else {
+        panic!("it is no proof");
+    };
+    proof.specs.clear();
+    team.forget();
+    team.file(Body::Proof(proof), Some("ci"));
+    team.guard()
+        .is("block")
+        .finds("proof/missing", "does not judge the spec");
 }
