@@ -1,5 +1,6 @@
 use std::fmt;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +40,8 @@ pub struct Finding {
     /// Places inside the package that the finding is about.
     pub evidence: Vec<Evidence>,
     pub excerpt: Option<Excerpt>,
+    /// When a `wait` ends by itself, where that is known.
+    pub until: Option<SystemTime>,
 }
 
 impl Finding {
@@ -58,6 +61,7 @@ impl Finding {
             locations: Vec::new(),
             evidence: Vec::new(),
             excerpt: None,
+            until: None,
         }
     }
 

@@ -13,7 +13,7 @@ mod settings;
 mod toolless;
 
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use bumpgate_check::Checked;
 use bumpgate_core::{Edit, Location, Progress};
@@ -97,9 +97,18 @@ impl Agent {
 
     /// `None` for an agent with no endpoint.
     pub fn tokens_spent(&self) -> Option<u64> {
+        self.proxy().map(Proxy::tokens_spent)
+    }
+
+    /// When to try again, if the model's quota is used up.
+    pub fn quota_returns(&self) -> Option<SystemTime> {
+        self.proxy()?.quota_returns()
+    }
+
+    fn proxy(&self) -> Option<&Proxy> {
         match &self.mode {
-            Mode::Command(command) => command.proxy.as_ref().map(Proxy::tokens_spent),
-            Mode::Toolless(proxy) => Some(proxy.tokens_spent()),
+            Mode::Command(command) => command.proxy.as_ref(),
+            Mode::Toolless(proxy) => Some(proxy),
         }
     }
 

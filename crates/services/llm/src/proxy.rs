@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use bumpgate_host::Scratch;
 use bumpgate_host::http::{Answer, Limits, Method, send_once};
@@ -24,6 +24,9 @@ const MAX_REPLY_BYTES: u64 = 64 << 20;
 const MAX_ERROR_BYTES: u64 = 64 << 10;
 /// The status of a request that the cap does not cover. Clients do not repeat it.
 const OVER_CAP: u16 = 402;
+const OVER_QUOTA: u16 = 429;
+/// Where the endpoint does not say when its quota comes back.
+const USUAL_REST: Duration = Duration::from_mins(15);
 
 /// It stops when it is dropped.
 pub struct Proxy {
@@ -36,6 +39,7 @@ struct Shared {
     endpoint: Endpoint,
     budget: Budget,
     trouble: Mutex<Option<String>>,
+    quota_returns: Mutex<Option<SystemTime>>,
     is_stopped: AtomicBool,
 }
 
@@ -49,6 +53,7 @@ impl Proxy {
             endpoint,
             budget: Budget::new(cap),
             trouble: Mutex::default(),
+            quota_returns: Mutex::default(),
             is_stopped: AtomicBool::new(false),
         });
         for _ in 0..WORKERS {
@@ -85,6 +90,11 @@ impl Proxy {
         self.shared.budget.cap.saturating_sub(self.tokens_spent())
     }
 
+    /// When to ask again, if the endpoint's last answer was that its quota is used up.
+    pub fn quota_returns(&self) -> Option<SystemTime> {
+        *(self.shared.quota_returns.lock()).unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Why the last request to the model failed, if it did. It never holds the key.
     pub fn take_trouble(&self) -> Option<String> {
         let trouble = self.shared.trouble.lock();
@@ -118,6 +128,8 @@ impl Shared {
                 return write!(client, "{}{error}", head(status, &kind));
             }
         };
+        *(self.quota_returns.lock()).unwrap_or_else(PoisonError::into_inner) =
+            (answer.status == OVER_QUOTA).then(|| SystemTime::now() + rest(&answer.headers));
         if !(200..300).contains(&answer.status) {
             self.budget.settle(reserved, 0);
             let mut body = Vec::new();
@@ -178,6 +190,12 @@ impl Shared {
     fn note(&self, trouble: Option<String>) {
         *self.trouble.lock().unwrap_or_else(PoisonError::into_inner) = trouble;
     }
+}
+
+fn rest(headers: &[(String, String)]) -> Duration {
+    let named = headers.iter().find(|it| it.0 == "retry-after");
+    let seconds = named.and_then(|it| it.1.trim().parse::<u32>().ok());
+    seconds.map_or(USUAL_REST, |it| Duration::from_secs(it.into()))
 }
 
 /// The body ends where the connection does, so that a stream needs no framing.

@@ -1,6 +1,6 @@
 //! Most bad releases are withdrawn within days, so a release waits.
 
-use bumpgate_core::{Effect, Rule};
+use bumpgate_core::{Effect, Finding, Rule};
 use bumpgate_registries::{Artifact, Fetched};
 
 use super::{Candidate, Signals, spoken};
@@ -57,13 +57,16 @@ pub(super) fn check(candidate: &Candidate<'_>, signals: &mut Signals) {
             "nothing to do: the fix of a high advisory does not wait",
         );
     } else {
-        let clears = clears.strftime("%Y-%m-%d %H:%M UTC");
         let next_step = format!(
-            "check again after {clears}, when the wait of {} {} ends",
+            "check again after {}, when the wait of {} {} ends",
+            clears.strftime("%Y-%m-%d %H:%M UTC"),
             spoken(job.wait.length),
             job.wait.origin
         );
-        signals.find(Rule::TooYoung, Effect::Wait, message, next_step);
+        signals.findings.push(Finding {
+            until: clears.try_into().ok(),
+            ..Finding::new(Rule::TooYoung, Effect::Wait, message, next_step)
+        });
     }
 }
 
