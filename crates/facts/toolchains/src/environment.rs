@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 
+use bumpgate_host::grants::Reach;
 use bumpgate_host::program;
 use bumpgate_host::sandbox::is_system_path;
 
@@ -92,21 +93,25 @@ impl Environment {
             if let (Some(name), Some(value)) = (name.to_str(), value.to_str())
                 && wanted(name)
             {
-                self = self.reading_if_path(value).with(name, value);
+                self.read.extend(path_in(value).map(Path::to_owned));
+                self = self.with(name, value);
             }
         }
         self
     }
 
-    /// A setting may name a certificate or a directory of packages.
-    pub(crate) fn reading_if_path(self, value: &str) -> Self {
-        let path = value.strip_prefix("file://").unwrap_or(value);
-        if path.len() > 1 && path.starts_with('/') {
-            self.reading(path)
-        } else {
-            self
-        }
+    /// A setting may name a certificate or a directory of packages. It may be the repository's
+    /// own, and so on a server it reaches only what was granted.
+    pub(crate) fn reading_if_path(mut self, value: &str) -> Self {
+        let path = path_in(value).filter(|it| Reach::from_env().admit_path(it).is_ok());
+        self.read.extend(path.map(Path::to_owned));
+        self
     }
+}
+
+fn path_in(value: &str) -> Option<&Path> {
+    let path = value.strip_prefix("file://").unwrap_or(value);
+    (path.len() > 1 && path.starts_with('/')).then_some(Path::new(path))
 }
 
 /// A toolchain that the user may have, wherever a version manager put it.

@@ -7,6 +7,7 @@ use std::{env, fmt};
 
 use bumpgate_core::{PackageId, RepoPath};
 use bumpgate_host::clock::TomlDate;
+use bumpgate_host::grants::Reach;
 use bumpgate_toolchains::Check;
 use jiff::SignedDuration;
 use jiff::civil::Date;
@@ -124,6 +125,9 @@ impl Table {
                 );
                 check.env = self.env.unwrap_or_default();
                 check.network = self.network.unwrap_or_default();
+                if check.network {
+                    admit_network()?;
+                }
                 if let Some(text) = self.timeout {
                     check.timeout = timeout(&text)?;
                 }
@@ -192,6 +196,7 @@ impl<'de> Deserialize<'de> for Declared {
 #[serde(default, deny_unknown_fields)]
 pub struct SandboxPolicy {
     /// The packages whose install scripts may use the network.
+    #[serde(deserialize_with = "downloads")]
     pub(crate) downloads: Vec<PackageId>,
     read: Vec<ReadablePath>,
 }
@@ -202,6 +207,18 @@ impl SandboxPolicy {
     }
 }
 
+fn admit_network() -> Result<(), String> {
+    (Reach::from_env().admit_network()).map_err(|it| it.to_string())
+}
+
+fn downloads<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PackageId>, D::Error> {
+    let packages = Vec::deserialize(deserializer)?;
+    if !packages.is_empty() {
+        admit_network().map_err(serde::de::Error::custom)?;
+    }
+    Ok(packages)
+}
+
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "String")]
 struct ReadablePath(PathBuf);
@@ -210,10 +227,12 @@ impl TryFrom<String> for ReadablePath {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        match (text.strip_prefix("~/"), env::home_dir()) {
-            (Some(rest), Some(home)) => Ok(Self(home.join(rest))),
-            _ if text.starts_with('/') => Ok(Self(text.into())),
-            _ => Err(format!("`{text}` must start with `/` or `~/`")),
-        }
+        let path = match (text.strip_prefix("~/"), env::home_dir()) {
+            (Some(rest), Some(home)) => home.join(rest),
+            _ if text.starts_with('/') => text.into(),
+            _ => return Err(format!("`{text}` must start with `/` or `~/`")),
+        };
+        (Reach::from_env().admit_path(&path)).map_err(|it| it.to_string())?;
+        Ok(Self(path))
     }
 }

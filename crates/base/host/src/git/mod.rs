@@ -154,6 +154,14 @@ impl Repository {
         })
     }
 
+    /// Makes an empty bare repository whose `origin` is `address`.
+    pub fn create_bare(directory: &Path, address: &str) -> Result<(), GitError> {
+        let git = || git(directory, Network::Offline);
+        run(git().args(["init", "--quiet", "--bare", "--template="]))?;
+        let set_origin = ["config", "--file=config", "remote.origin.url", address];
+        run(git().args(set_origin)).map(drop)
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }

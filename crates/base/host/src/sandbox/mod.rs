@@ -98,7 +98,7 @@ impl Sandbox {
 }
 
 /// On Linux, a name that still leads to this program after an upgrade has replaced its file.
-fn this_program() -> std::io::Result<PathBuf> {
+pub fn this_program() -> std::io::Result<PathBuf> {
     if cfg!(target_os = "linux") {
         Ok("/proc/self/exe".into())
     } else {
