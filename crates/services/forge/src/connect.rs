@@ -33,6 +33,30 @@ const SERVERS: [(Kind, &str, Option<&str>); 3] = [
     ),
 ];
 
+/// All that [`Settings::variable`] is asked for.
+pub const VARIABLES: [&str; 8] = [
+    "GITEA_SERVER_URL",
+    "GITEA_TOKEN",
+    "CI_SERVER_URL",
+    "GITLAB_TOKEN",
+    "GITHUB_SERVER_URL",
+    "GITHUB_TOKEN",
+    "GITHUB_APP_ID",
+    "GITHUB_APP_PRIVATE_KEY",
+];
+
+/// The server of that kind which the variables name, or else the public one.
+pub fn server(kind: Kind, variable: &dyn Fn(&str) -> Option<String>) -> Result<Url, Error> {
+    let known = SERVERS.into_iter().find(|it| it.0 == kind);
+    let (_, name, public) = known.expect("each kind has a row");
+    let address = variable(name).or(public.map(str::to_owned));
+    let unset = Error::Setting {
+        variable: name,
+        problem: "is not set",
+    };
+    server_url(name, &address.ok_or(unset)?)
+}
+
 struct Server {
     kind: Kind,
     url: Url,

@@ -21,6 +21,11 @@ impl Gitea {
         Self { rest }
     }
 
+    fn is_assignable(&self, login: &str) -> Result<bool, Error> {
+        let assignees: Vec<User> = self.rest.get("/assignees")?;
+        Ok(assignees.iter().any(|it| it.login == login))
+    }
+
     fn standing(&self, number: u64) -> Result<Standing, Error> {
         #[derive(Deserialize)]
         struct Detailed {
@@ -61,6 +66,13 @@ impl Forge for Gitea {
         pulls::from_branch(&self.rest, branch, "")
     }
 
+    fn commands(&self, number: u64, word: &str) -> Result<Vec<Comment>, Error> {
+        reviews::commands(&self.rest, (number, word), |login| {
+            let may_write = reviews::may_write(&self.rest, login).if_visible()?;
+            may_write.map_or_else(|| self.is_assignable(login), Ok)
+        })
+    }
+
     fn own_comments(&self, number: u64) -> Result<Vec<Comment>, Error> {
         reviews::own_comments(&self.rest, number, || self.rest.get("user"))
     }
@@ -82,10 +94,7 @@ impl Forge for Gitea {
                 Some(may_write) => may_write,
                 // Only an administrator may ask. A review is official if its author could write
                 // then, or is on the branch's list of approvers; assignees have access now.
-                None if review.official => {
-                    let assignees: Vec<User> = self.rest.get("/assignees")?;
-                    assignees.iter().any(|it| it.login == login)
-                }
+                None if review.official => self.is_assignable(&login)?,
                 None => false,
             };
             approvers.extend(may_write.then_some(login));

@@ -15,10 +15,11 @@ mod merging;
 mod model;
 mod remote;
 mod rest;
+pub mod webhook;
 
 use bumpgate_host::git::CommitId;
 use bumpgate_host::http::Credential;
-pub use connect::{Settings, connect};
+pub use connect::{Settings, VARIABLES, connect, server};
 pub use error::Error;
 pub use issues::{Issue, Issues};
 pub use model::{
@@ -57,6 +58,14 @@ pub trait Forge: Issues + Send + Sync {
     fn open_pull(&self, branch: &str, base: &str, draft: &Draft) -> Result<Pull, Error>;
 
     fn edit_pull(&self, number: u64, draft: &Draft) -> Result<(), Error>;
+
+    fn close_pull(&self, number: u64) -> Result<(), Error>;
+
+    /// The comments by people with write access whose first word is `word`, oldest first.
+    fn commands(&self, number: u64, word: &str) -> Result<Vec<Comment>, Error>;
+
+    /// Whether a reviewer's request for changes stands, whichever head it was made on.
+    fn is_contested(&self, number: u64) -> Result<bool, Error>;
 
     /// Only those that this account wrote, oldest first. None without a token. A forge may
     /// have dropped carriage returns, and the white space at the end.

@@ -2,12 +2,28 @@
 
 use bumpgate_host::git::CommitId;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Github,
     Gitlab,
     /// And Forgejo.
     Gitea,
+}
+
+impl Kind {
+    pub const ALL: [Self; 3] = [Self::Github, Self::Gitlab, Self::Gitea];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Github => "github",
+            Self::Gitlab => "gitlab",
+            Self::Gitea => "gitea",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|it| it.as_str() == name)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,6 +62,10 @@ pub struct Draft {
 pub struct Comment {
     pub id: u64,
     pub body: String,
+}
+
+pub(crate) fn starts_with_word(text: &str, word: &str) -> bool {
+    text.split_whitespace().next() == Some(word)
 }
 
 /// Ordered from best to worst.

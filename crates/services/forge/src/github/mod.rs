@@ -73,6 +73,11 @@ impl Forge for Github {
         pulls::from_branch(&self.rest, branch, &format!("&head={head}"))
     }
 
+    fn commands(&self, number: u64, word: &str) -> Result<Vec<Comment>, Error> {
+        let may_write = |login: &str| reviews::may_write(&self.rest, login);
+        reviews::commands(&self.rest, (number, word), may_write)
+    }
+
     fn own_comments(&self, number: u64) -> Result<Vec<Comment>, Error> {
         reviews::own_comments(&self.rest, number, || self.account())
     }

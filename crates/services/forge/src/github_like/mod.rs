@@ -43,6 +43,14 @@ macro_rules! shared_methods {
             pulls::edit(&self.rest, number, draft)
         }
 
+        fn close_pull(&self, number: u64) -> Result<(), Error> {
+            pulls::close(&self.rest, number)
+        }
+
+        fn is_contested(&self, number: u64) -> Result<bool, Error> {
+            reviews::is_contested(&self.rest, number)
+        }
+
         fn add_comment(&self, number: u64, body: &str) -> Result<(), Error> {
             reviews::add_comment(&self.rest, number, body)
         }

@@ -117,3 +117,9 @@ pub(crate) fn edit(rest: &Rest, number: u64, draft: &Draft) -> Result<(), Error>
     rest.write(Method::PATCH, &format!("/pulls/{number}"), body)
         .map(drop)
 }
+
+pub(crate) fn close(rest: &Rest, number: u64) -> Result<(), Error> {
+    let body = json!({"state": "closed"});
+    rest.write(Method::PATCH, &format!("/pulls/{number}"), body)
+        .map(drop)
+}

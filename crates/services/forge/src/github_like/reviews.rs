@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::User;
 use crate::error::Absent;
+use crate::model::starts_with_word;
 use crate::rest::{Rest, escape};
 use crate::{Comment, Error, Pull};
 
@@ -28,12 +29,17 @@ pub(crate) struct Review {
     pub official: bool,
 }
 
-/// The approvals of exactly the head that are their author's last word, by login.
-pub(crate) fn approvals(rest: &Rest, pull: &Pull) -> Result<BTreeMap<String, Review>, Error> {
-    if !rest.has_token() {
-        return Ok(BTreeMap::new());
-    }
-    let mut reviews: Vec<Review> = rest.list(&format!("/pulls/{}/reviews", pull.number))?;
+#[derive(Deserialize)]
+struct Written {
+    id: u64,
+    user: Option<User>,
+    #[serde(default)]
+    body: String,
+}
+
+/// Each reviewer's last word, by login.
+fn last_words(rest: &Rest, number: u64) -> Result<BTreeMap<String, Review>, Error> {
+    let mut reviews: Vec<Review> = rest.list(&format!("/pulls/{number}/reviews"))?;
     reviews.retain(|it| {
         !matches!(
             &*it.state,
@@ -46,6 +52,21 @@ pub(crate) fn approvals(rest: &Rest, pull: &Pull) -> Result<BTreeMap<String, Rev
         .filter_map(|mut it| Some((it.user.take()?.login, it)));
     let mut latest = BTreeMap::new();
     latest.extend(by_login);
+    Ok(latest)
+}
+
+pub(crate) fn is_contested(rest: &Rest, number: u64) -> Result<bool, Error> {
+    Ok(last_words(rest, number)?.values().any(|review| {
+        matches!(&*review.state, "CHANGES_REQUESTED" | "REQUEST_CHANGES") && !review.dismissed
+    }))
+}
+
+/// The approvals of exactly the head that are their author's last word, by login.
+pub(crate) fn approvals(rest: &Rest, pull: &Pull) -> Result<BTreeMap<String, Review>, Error> {
+    if !rest.has_token() {
+        return Ok(BTreeMap::new());
+    }
+    let mut latest = last_words(rest, pull.number)?;
     latest.retain(|login, review| {
         review.state == "APPROVED"
             && !(review.dismissed || review.stale)
@@ -65,26 +86,42 @@ pub(crate) fn may_write(rest: &Rest, login: &str) -> Result<bool, Error> {
     Ok(access.is_some_and(|it| matches!(&*it.permission, "write" | "admin" | "owner")))
 }
 
+/// Oldest first.
+fn comments(rest: &Rest, number: u64) -> Result<Vec<Written>, Error> {
+    let mut comments: Vec<Written> = rest.list(&format!("/issues/{number}/comments"))?;
+    comments.sort_by_key(|it| it.id);
+    Ok(comments)
+}
+
+pub(crate) fn commands(
+    rest: &Rest,
+    (number, word): (u64, &str),
+    may_write: impl Fn(&str) -> Result<bool, Error>,
+) -> Result<Vec<Comment>, Error> {
+    // Anyone can comment, so each account is asked about only once.
+    let (mut commands, mut asked) = (Vec::new(), BTreeMap::new());
+    for Written { id, user, body } in comments(rest, number)? {
+        if let Some(User { login }) = user.filter(|_| starts_with_word(&body, word)) {
+            let answer = (asked.get(&login).copied()).map_or_else(|| may_write(&login), Ok)?;
+            asked.insert(login, answer);
+            commands.extend(answer.then_some(Comment { id, body }));
+        }
+    }
+    Ok(commands)
+}
+
 /// `account` is asked only when there is a token, and a comment that might be its own.
 pub(crate) fn own_comments(
     rest: &Rest,
     number: u64,
     account: impl FnOnce() -> Result<User, Error>,
 ) -> Result<Vec<Comment>, Error> {
-    #[derive(Deserialize)]
-    struct Written {
-        id: u64,
-        user: Option<User>,
-        #[serde(default)]
-        body: String,
-    }
-    let mut comments: Vec<Written> = rest.list(&format!("/issues/{number}/comments"))?;
+    let mut comments = comments(rest, number)?;
     if comments.is_empty() || !rest.has_token() {
         return Ok(Vec::new());
     }
     let account = account()?;
     comments.retain(|it| it.user.as_ref().is_some_and(|it| it.login == account.login));
-    comments.sort_by_key(|it| it.id);
     Ok(comments
         .into_iter()
         .map(|Written { id, body, .. }| Comment { id, body })

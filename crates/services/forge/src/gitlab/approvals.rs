@@ -77,13 +77,14 @@ pub(super) fn approvers(rest: &Rest, pull: &Pull) -> Result<Vec<String>, Error> 
             .filter(|it| it.system && it.author.id == user.id && it.body == APPROVED);
         let time = approved_at.or(noted.map(|it| it.created_at).max());
         if time.is_some_and(|it| it > pushed.created_at) {
-            let member: Option<Member> =
-                rest.get(&format!("/members/all/{}", user.id)).if_found()?;
-            let may_write =
-                member.is_some_and(|it| it.access_level >= DEVELOPER && it.state == "active");
-            approvers.extend(may_write.then_some(user.username));
+            approvers.extend(may_write(rest, user.id)?.then_some(user.username));
         }
     }
     approvers.sort();
     Ok(approvers)
+}
+
+pub(super) fn may_write(rest: &Rest, user: i64) -> Result<bool, Error> {
+    let member: Option<Member> = rest.get(&format!("/members/all/{user}")).if_found()?;
+    Ok(member.is_some_and(|it| it.access_level >= DEVELOPER && it.state == "active"))
 }

@@ -18,6 +18,7 @@ use url::Url;
 
 use self::pipelines::Pipeline;
 use self::quick_actions::{defuse, restore};
+use crate::model::starts_with_word;
 use crate::rest::{Identified, Rest, Sha, escape};
 use crate::{
     Check, Comment, Draft, Error, Forge, Kind, Merged, Pull, PullState, Queued, Route, Run, Status,
@@ -164,6 +165,43 @@ impl Forge for Gitlab {
         self.rest
             .write(Method::PUT, &format!("/merge_requests/{number}"), body)
             .map(drop)
+    }
+
+    fn close_pull(&self, number: u64) -> Result<(), Error> {
+        let body = json!({"state_event": "close"});
+        self.rest
+            .write(Method::PUT, &format!("/merge_requests/{number}"), body)
+            .map(drop)
+    }
+
+    fn commands(&self, number: u64, word: &str) -> Result<Vec<Comment>, Error> {
+        let mut commands = Vec::new();
+        for note in notes(&self.rest, number)? {
+            let Note { id, body, .. } = note;
+            if !note.system
+                && starts_with_word(&body, word)
+                && approvals::may_write(&self.rest, note.author.id)?
+            {
+                commands.push(Comment { id, body });
+            }
+        }
+        Ok(commands)
+    }
+
+    /// The merge status names only the first obstacle, so the reviewers are asked too.
+    fn is_contested(&self, number: u64) -> Result<bool, Error> {
+        #[derive(Deserialize)]
+        struct Reviewer {
+            state: String,
+        }
+        let path = format!("/merge_requests/{number}/reviewers");
+        let reviewers: Vec<Reviewer> = self.rest.list(&path)?;
+        let status = MergeRequest::read(&self.rest, number)?.detailed_merge_status;
+        Ok(reviewers.iter().any(|it| it.state == "requested_changes")
+            || matches!(
+                status.as_deref(),
+                Some("requested_changes" | "discussions_not_resolved")
+            ))
     }
 
     fn own_comments(&self, number: u64) -> Result<Vec<Comment>, Error> {

@@ -53,6 +53,10 @@ fn answer_for(model: &mut Model, call: &Call, proposal: &Proposal, path: &[&str]
     let number = proposal.pull.number;
     Some(match (&*call.method, path) {
         ("GET", []) => Reply::ok(pull(model, proposal)),
+        ("PATCH", []) if call.text("state") == "closed" => {
+            model.proposal_mut(number).pull.state = PullState::Closed;
+            Reply::ok(pull(model, proposal))
+        }
         ("PATCH", []) => {
             let edited = model.proposal_mut(number);
             (edited.pull.title, edited.pull.body) =

@@ -1,5 +1,7 @@
 //! Merge requests, their notes and approvals, merging and trains.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::{FORK, PROJECT, not_found, user};
@@ -66,6 +68,22 @@ fn answer_for(model: &mut Model, call: &Call, proposal: &Proposal, path: &[&str]
     let reviews = || model.reviews.iter().filter(|it| it.pull == number);
     Some(match (&*call.method, path) {
         ("GET", []) => Reply::ok(detailed(model, call, proposal)),
+        ("GET", ["reviewers"]) => {
+            let last_words: BTreeMap<_, _> = reviews().map(|it| (it.who.login(), it)).collect();
+            let reviewers = last_words.into_values().map(|it| {
+                let state = if it.approves {
+                    "approved"
+                } else {
+                    "requested_changes"
+                };
+                json!({"user": user(it.who), "state": state})
+            });
+            call.page(reviewers, model.longest_page)
+        }
+        ("PUT", []) if call.text("state_event") == "close" => {
+            model.proposal_mut(number).pull.state = PullState::Closed;
+            Reply::ok(listed(model, proposal))
+        }
         ("PUT", []) => {
             let edited = model.proposal_mut(number);
             edited.pull.title = call.text("title").into();
