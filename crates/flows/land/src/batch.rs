@@ -47,9 +47,9 @@ pub(crate) struct Selection<'c> {
 
 /// The tip, with some branches merged in.
 #[derive(Clone)]
-struct Merged<'c> {
-    branches: Vec<&'c Candidate<'c>>,
-    tree: Rc<Snapshot>,
+pub(crate) struct Merged<'c> {
+    pub(crate) branches: Vec<&'c Candidate<'c>>,
+    pub(crate) tree: Rc<Snapshot>,
 }
 
 impl Batch<'_, '_> {
@@ -124,11 +124,11 @@ impl Batch<'_, '_> {
     }
 
     /// The next tree, if it can be made and serves each of its branches.
-    fn add<'c>(
+    pub(crate) fn add<'c>(
         &self,
         before: &Merged<'c>,
         candidate: &'c Candidate<'c>,
-    ) -> Result<Result<Merged<'c>, Outcome>, Cut> {
+    ) -> Result<Result<Merged<'c>, Outcome>, Error> {
         let names = before.branches.iter().map(|it| it.name);
         let against = match names.collect::<Vec<_>>()[..] {
             [] => self.target.to_owned(),

@@ -1,6 +1,7 @@
 //! Proves the tree that a merge makes, and bisects what fails: a batch of branches for `land`,
 //! and the packages of one update for `check` and `repair --split`.
 
+mod assemble;
 mod batch;
 mod bisect;
 mod candidate;
@@ -15,6 +16,7 @@ mod settle;
 
 use std::path::Path;
 
+pub use assemble::{Assembly, assemble};
 use bumpgate_check::{Checked, Options, Request};
 use bumpgate_core::Progress;
 use bumpgate_host::git::CommitId;

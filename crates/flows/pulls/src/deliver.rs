@@ -1,18 +1,15 @@
-//! The status and the comment. Each is written only if it would change, and is then read back.
-
-use std::thread;
-use std::time::Duration;
+//! Gives a verdict its status and its comment.
 
 use bumpgate_core::Verdict;
-use bumpgate_forge::{Check, Comment, GITLAB_HOLD_JOB, Kind, Pull, PullState, State, Status};
+use bumpgate_forge::{Pull, State};
 use bumpgate_host::git::CommitId;
 use bumpgate_ledger::Hold;
 
+use crate::board::arrives;
 use crate::marker::{self, Marker};
+use crate::subject::spot;
 use crate::{Desk, Error, Judged};
 
-/// A forge may take a moment to show what it has accepted.
-const PAUSES: [u64; 6] = [0, 200, 500, 1000, 3000, 5000];
 const MAX_HOLDS: usize = 200;
 
 impl Judged {
@@ -61,53 +58,17 @@ impl Desk<'_> {
         &self,
         pull: &Pull,
         commit: &CommitId,
-        (state, description): (State, &str),
+        status: (State, &str),
         url: &str,
     ) -> Result<(), Error> {
-        let status = Status::new(
-            &self.status_name(&pull.base)?,
-            state,
-            description,
-            Some(url),
-        );
-        let is_shown = || {
-            let own = self.own_status(pull, commit)?;
-            Ok(own.is_some_and(|it| status.is_shown_by(&it, self.forge.kind())))
-        };
-        // Only a write lets go of a GitLab pipeline, and the last may have been cut off before that.
-        let is_held = || {
-            let mut checks = self.forge.checks(commit, Some(pull.number))?.into_iter();
-            Ok::<_, Error>(
-                checks.any(|it| it.name == GITLAB_HOLD_JOB && it.state == State::Pending),
-            )
-        };
-        if is_shown()? && !(self.forge.kind() == Kind::Gitlab && is_held()?) {
-            return Ok(());
-        }
         self.place.progress.step("posting the status");
-        self.forge.set_status(commit, Some(pull.number), &status)?;
-        arrives("status", is_shown)
-    }
-
-    pub(crate) fn own_status(
-        &self,
-        pull: &Pull,
-        commit: &CommitId,
-    ) -> Result<Option<Check>, Error> {
-        let name = self.status_name(&pull.base)?;
-        let checks = self.forge.checks(commit, Some(pull.number))?;
-        Ok(checks.into_iter().find(|it| it.name == name))
+        let url = self.link.as_deref().unwrap_or(url);
+        self.board.set_status(spot(pull, commit), status, url)
     }
 
     /// A queue's commit gets none, and neither does an ordinary change unless it had one before.
     pub(crate) fn post_comment(&self, judged: &Judged) -> Result<(), Error> {
-        let (number, head) = (judged.pull().number, &judged.subject.head);
         if judged.subject.is_queued {
-            return Ok(());
-        }
-        let now = self.forge.pull(number)?;
-        // The comment may by now be about a later head.
-        if now.head != *head || now.state == PullState::Closed {
             return Ok(());
         }
         let holds = judged
@@ -115,32 +76,14 @@ impl Desk<'_> {
             .iter()
             .flat_map(|it| Hold::all(&it.basis().found));
         let marker = Marker {
-            head: head.to_string(),
+            head: judged.subject.head.to_string(),
             run: judged.run.as_ref().map(|it| it.id),
             holds: holds.map(|it| it.id).take(MAX_HOLDS).collect(),
         };
-        let body = marker::write(&marker, &judged.comment());
-        let is_it = |comment: &Comment| comment.body.trim().lines().eq(body.trim().lines());
-        match self.marked_comments(number)?.as_slice() {
-            [] if !judged.is_applicable() => return Ok(()),
-            [only] if is_it(only) => return Ok(()),
-            [] => self.forge.add_comment(number, &body)?,
-            [first, ..] => self.forge.edit_comment(number, first.id, &body)?,
-        }
-        arrives("comment", || {
-            let comments = self.marked_comments(number)?;
-            // Two runs at once may each have added one. Both keep the oldest.
-            for extra in comments.iter().skip(1) {
-                let _ = self.forge.remove_comment(number, extra.id);
-            }
-            Ok(comments.iter().any(is_it))
+        self.board.set_comment(judged.subject.spot(), |old| {
+            (old.is_some() || judged.is_applicable())
+                .then(|| marker::write(&marker, &judged.comment()))
         })
-    }
-
-    fn marked_comments(&self, number: u64) -> Result<Vec<Comment>, Error> {
-        let mut comments = self.forge.own_comments(number)?;
-        comments.retain(|it| marker::read::<Marker>(&it.body).is_some());
-        Ok(comments)
     }
 
     /// The pull request, once the forge has seen the push of `head`.
@@ -148,17 +91,4 @@ impl Desk<'_> {
         arrives("push", || Ok(self.forge.pull(number)?.head == *head))?;
         self.open_pull(number)
     }
-}
-
-fn arrives(what: &str, has_arrived: impl Fn() -> Result<bool, Error>) -> Result<(), Error> {
-    for pause in PAUSES {
-        thread::sleep(Duration::from_millis(pause));
-        if has_arrived()? {
-            return Ok(());
-        }
-    }
-    Err(Error::refused(
-        format!("the forge took the {what}, and does not show it"),
-        "run again; if another run is writing too, let that one finish",
-    ))
 }

@@ -2,8 +2,11 @@
 //!
 //! A [`Desk`] is a clone with its forge. It `judge`s a pull request, `deliver`s the status and the
 //! comment, and may `land` it. In CI the same is split in two: a job with no token leaves a
-//! [`Handover`], and one that runs no dependency code takes it and `publish`es.
+//! [`Handover`], and one that runs no dependency code takes it and `publish`es. A server asks for a
+//! [`Ruling`] on each head, has those that pass landed [`Together`], and says what else becomes of a
+//! run in a [`Notice`].
 
+mod board;
 mod deliver;
 mod error;
 mod handover;
@@ -11,16 +14,19 @@ mod install;
 mod judge;
 mod land;
 mod marker;
+mod notice;
 mod propose;
 mod publish;
 mod repair;
+mod ruling;
 mod runner;
 mod subject;
 mod witness;
 
 use std::env;
-use std::sync::OnceLock;
+use std::sync::Arc;
 
+pub use board::{Board, Spot, is_own_status};
 use bumpgate_check::{Checked, Request};
 use bumpgate_core::Testimony;
 use bumpgate_forge::{Forge, Settings};
@@ -32,25 +38,40 @@ pub use error::Error;
 pub use handover::Handover;
 pub use install::install_workflows;
 pub use judge::{Judged, Manner};
-pub use land::{Fate, Landed};
+pub use land::{Fate, Landed, Passage, Together, is_batch};
+pub use notice::Notice;
 pub use propose::{Proposed, Reception};
 pub use publish::{Published, Scope, Wanted};
+pub use ruling::{Prospect, Ruling};
 
 /// Adds upstream's words to a finished check. No flow may gather them itself.
 pub type Explain<'a> = &'a dyn Fn(&Checked) -> Vec<Testimony>;
 
 pub struct Desk<'a> {
     place: Place<'a>,
-    forge: Box<dyn Forge>,
+    forge: Arc<dyn Forge>,
+    board: Board,
     repository: Repository,
     remote: String,
     explain: Explain<'a>,
-    default_branch: OnceLock<String>,
+    /// Where each status leads, if not to the pull request or its CI.
+    link: Option<String>,
 }
 
 impl<'a> Desk<'a> {
     /// Makes no connection.
     pub fn open(place: Place<'a>, explain: Explain<'a>) -> Result<Self, Error> {
+        let variable = |name: &str| env::var(name).ok().filter(|it| !it.trim().is_empty());
+        Self::open_with(place, explain, &variable, None)
+    }
+
+    /// For a server, which keeps the forge's variables out of the environment.
+    pub fn open_with(
+        place: Place<'a>,
+        explain: Explain<'a>,
+        variable: &dyn Fn(&str) -> Option<String>,
+        link: Option<String>,
+    ) -> Result<Self, Error> {
         let repository = Repository::discover(place.directory, place.network)?;
         let remote = repository.usual_remote().ok_or_else(|| {
             Error::refused(
@@ -61,18 +82,19 @@ impl<'a> Desk<'a> {
         let written = repository.setting(&format!("remote.{remote}.url"));
         let rewritten = repository.address_of(&remote)?;
         let remotes: Vec<_> = written.into_iter().chain([rewritten]).collect();
-        let forge = bumpgate_forge::connect(Settings {
+        let forge = Arc::from(bumpgate_forge::connect(Settings {
             remotes: &remotes,
-            variable: &|name| env::var(name).ok().filter(|it| !it.trim().is_empty()),
+            variable,
             network: place.network,
-        })?;
+        })?);
         Ok(Self {
             place,
+            board: Board::new(Arc::clone(&forge)),
             forge,
             repository,
             remote,
             explain,
-            default_branch: OnceLock::new(),
+            link,
         })
     }
 
@@ -83,14 +105,6 @@ impl<'a> Desk<'a> {
             Some((server, credential)) => repository.signed_in(server, credential),
             None => repository,
         })
-    }
-
-    fn default_branch(&self) -> Result<&str, Error> {
-        if let Some(known) = self.default_branch.get() {
-            return Ok(known);
-        }
-        let name = self.forge.default_branch()?;
-        Ok(self.default_branch.get_or_init(|| name))
     }
 
     /// Where the remote has a branch now.

@@ -101,7 +101,7 @@ impl Desk<'_> {
             Some(name) => name
                 .strip_prefix(&format!("{}/", self.remote))
                 .unwrap_or(name),
-            None => self.default_branch()?,
+            None => self.board.default_branch()?,
         };
         let tip = self.tip_of(branch)?;
         self.fetch(&[&tip])?;
@@ -110,6 +110,16 @@ impl Desk<'_> {
 
     /// Sends the fixes that were made here, and publishes the check of each.
     pub fn propose(&self, outcome: &Outcome) -> Result<Vec<Proposed>, Error> {
+        let all = self.send_fixes(outcome)?;
+        let pulls = all.iter().filter_map(|it| it.reception.pull());
+        for pull in pulls.filter(|it| it.state == PullState::Open) {
+            self.check(pull.number, Manner::default(), true)?;
+        }
+        Ok(all)
+    }
+
+    /// Leaves their checks to a server.
+    pub fn send_fixes(&self, outcome: &Outcome) -> Result<Vec<Proposed>, Error> {
         let mut all = Vec::new();
         for fix in &outcome.fixes {
             let commits = handover::own_commits(&self.repository, outcome, fix)?;
@@ -125,9 +135,6 @@ impl Desk<'_> {
                 })?,
                 None => Reception::NotSent(format!("{} has other commits too", fix.branch)),
             };
-            if let Some(pull) = reception.pull().filter(|it| it.state == PullState::Open) {
-                self.check(pull.number, Manner::default(), true)?;
-            }
             let topic = fix.topic.clone();
             all.push(Proposed { topic, reception });
         }

@@ -289,7 +289,7 @@ impl Desk<'_> {
     /// Any other verdict can change with the day, an advisory, a review or the policy.
     fn is_ordinary(&self, subject: &Subject, run: Option<&Run>) -> Result<bool, Error> {
         let url = run.map_or(&subject.pull.url, |it| &it.url);
-        let status = self.own_status(&subject.pull, &subject.head)?;
+        let status = self.board.status(subject.spot())?;
         Ok(status.is_some_and(|it| {
             (it.state, &*it.description) == (State::Success, NOT_APPLICABLE)
                 && it.url.as_ref() == Some(url)

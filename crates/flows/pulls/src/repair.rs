@@ -120,7 +120,7 @@ impl Desk<'_> {
             Some(format!(
                 "pull request {number} comes from a fork, which bumpgate never pushes to"
             ))
-        } else if *branch == pull.base || branch == self.default_branch()? {
+        } else if *branch == pull.base || branch == self.board.default_branch()? {
             Some(format!(
                 "pull request {number} comes from `{branch}`, which others build on"
             ))

@@ -4,9 +4,7 @@ use bumpgate_check::Terms;
 use bumpgate_forge::{Pull, PullState, Queued};
 use bumpgate_host::git::{CommitId, Comparison};
 
-use crate::{Desk, Error};
-
-const STATUS_NAME: &str = "bumpgate";
+use crate::{Desk, Error, Spot};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Subject {
@@ -59,21 +57,20 @@ impl Desk<'_> {
     pub(crate) fn terms(&self, subject: &Subject) -> Result<Terms, Error> {
         Ok(Terms::read(&self.repository, &self.comparison(subject)?)?)
     }
+}
 
-    /// A status belongs to a commit, whichever branch it is offered to. With one name for all, a
-    /// pass against a lax branch would satisfy the default branch.
-    pub(crate) fn status_name(&self, base: &str) -> Result<String, Error> {
-        Ok(if base == self.default_branch()? {
-            STATUS_NAME.to_owned()
-        } else {
-            format!("{STATUS_NAME} ({base})")
-        })
+impl Subject {
+    pub(crate) fn spot(&self) -> Spot<'_> {
+        spot(&self.pull, &self.head)
     }
 }
 
-pub(crate) fn is_own_status(name: &str) -> bool {
-    let rest = name.strip_prefix(STATUS_NAME);
-    rest.is_some_and(|it| it.is_empty() || it.starts_with(" ("))
+pub(crate) fn spot<'a>(pull: &'a Pull, commit: &'a CommitId) -> Spot<'a> {
+    Spot {
+        number: pull.number,
+        base: &pull.base,
+        commit,
+    }
 }
 
 pub(crate) fn still_open(pull: Pull) -> Result<Pull, Error> {

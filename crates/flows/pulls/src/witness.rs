@@ -6,8 +6,9 @@ use bumpgate_check::{Approval, CiResult, Witness};
 use bumpgate_forge::{Forge, State};
 use bumpgate_host::git::CommitId;
 
+use crate::is_own_status;
 use crate::marker::Marker;
-use crate::subject::{Subject, is_own_status};
+use crate::subject::Subject;
 
 pub(crate) struct ForgeWitness<'a> {
     pub(crate) forge: &'a dyn Forge,

@@ -3,8 +3,10 @@
 //! Only a branch that has the target's tip is merged directly, so its own tree is the merged one.
 //! A queue builds another, and then waits for the verdict on that.
 
+mod batch;
 mod others;
 mod permission;
+mod together;
 
 use std::time::Duration;
 
@@ -13,8 +15,10 @@ use bumpgate_core::{Assessment, Effect, Finding, Report, Revisions, Rule, Verdic
 use bumpgate_forge::{Merged, Pull, PullState, Route};
 use bumpgate_host::git::CommitId;
 
+pub use self::batch::is_batch;
+pub use self::together::{Passage, Together};
 use crate::subject::{Subject, still_open};
-use crate::{Desk, Error, Judged, Manner};
+use crate::{Desk, Error, Judged, Manner, Prospect};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fate {
@@ -169,6 +173,25 @@ impl Desk<'_> {
         commented.map(|()| (judged, fate))
     }
 
+    /// Whether it may be merged with no person, as far as it and the policy go.
+    pub(crate) fn prospect(&self, judged: &Judged) -> Result<Prospect, Error> {
+        let passed = judged
+            .checked
+            .as_ref()
+            .filter(|_| judged.verdict() == Verdict::Pass);
+        let Some(checked) = passed else {
+            return Ok(Prospect::None);
+        };
+        if is_batch(judged.pull()) || !self.terms(&judged.subject)?.automatic.is_on() {
+            return Ok(Prospect::ByHand(None));
+        }
+        match self.permit(&judged.subject, checked) {
+            Ok(()) => Ok(Prospect::Automatic),
+            Err(Halt::Stopped(finding)) => Ok(Prospect::ByHand(Some(finding))),
+            Err(Halt::Failed(error)) => Err(*error),
+        }
+    }
+
     fn route(&self, subject: &Subject) -> Result<Route, Halt> {
         let base = &subject.pull.base;
         if !self.terms(subject)?.automatic.is_on() {
@@ -176,7 +199,7 @@ impl Desk<'_> {
             let next_step = "merge it yourself, or add a [[land]] entry to bumpgate.toml";
             return Err(stop(Rule::NotAutomatic, message, next_step));
         }
-        match self.forge.route(base, &self.status_name(base)?)? {
+        match self.forge.route(base, &self.board.status_name(base)?)? {
             Route::Unpinned { setting } => {
                 let message = format!("the forge would merge it even if {base} had just moved");
                 Err(stop(Rule::Unpinned, message, setting))
@@ -202,6 +225,7 @@ impl Desk<'_> {
         let proved = prove(checked, &route, base)?;
         self.others_have_passed(subject, &route)?;
         let pull = self.unmoved(subject, proved.is_some())?;
+        bumpgate_host::interrupt::check()?;
         self.place.progress.step("merging");
         match (self.forge.merge(&pull, &route)?, proved) {
             (Merged::Queued, _) => Ok(Fate::Queued),

@@ -9,7 +9,8 @@ use globset::Glob;
 
 use super::{Halt, stop};
 use crate::handover::message_of;
-use crate::subject::{Subject, is_own_status};
+use crate::is_own_status;
+use crate::subject::Subject;
 use crate::{Desk, Error};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
@@ -71,7 +72,7 @@ impl Desk<'_> {
     }
 
     fn others(&self, subject: &Subject, route: &Route) -> Result<Others, Error> {
-        let own = self.status_name(&subject.pull.base)?;
+        let own = self.board.status_name(&subject.pull.base)?;
         let mut checks = self
             .forge
             .checks(&subject.head, Some(subject.pull.number))?;
