@@ -21,7 +21,9 @@ mod publish;
 mod repair;
 mod replay;
 mod rules;
+mod runs;
 mod scan;
+mod serve;
 mod spec;
 mod split;
 mod watch;
@@ -69,6 +71,14 @@ pub(crate) enum Command {
     /// Keep the local index of advisories
     #[command(subcommand)]
     Db(db::Command),
+    /// Guard an organisation's pull requests: webhooks, jobs and a dashboard
+    Serve(serve::ServeArgs),
+    /// Run a server's jobs, from the PostgreSQL database that they share
+    Worker(serve::WorkerArgs),
+    /// List a server's runs, or show, retry or cancel one
+    Runs(runs::Args),
+    #[command(name = bumpgate_server::JOB_SUBCOMMAND, hide = true)]
+    Job,
     /// Write a commented bumpgate.toml from what is detected
     Init(init::Args),
     /// Show what the last merged updates would have got, before you require the check
@@ -110,6 +120,10 @@ impl Command {
             Self::Guard(args) => guard::run(&args, context),
             Self::Proof(command) => proof::run(&command, context),
             Self::Spec(command) => spec::run(&command, context),
+            Self::Serve(args) => serve::serve(&args, context),
+            Self::Worker(args) => serve::worker(&args, context),
+            Self::Runs(args) => runs::run(&args, context),
+            Self::Job => serve::job(context),
             Self::Init(args) => init::run(&args, context),
             Self::Replay(args) => replay::run(&args, context),
             Self::Mcp => mcp::run(context),

@@ -38,6 +38,7 @@ mod repair;
 mod reports;
 mod sandbox;
 mod scan;
+mod server;
 mod services;
 mod shelf;
 mod specs;

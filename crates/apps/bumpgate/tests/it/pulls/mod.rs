@@ -40,7 +40,7 @@ macro_rules! on_each_forge {
         }
     )+};
 }
-use on_each_forge;
+pub(crate) use on_each_forge;
 
 const LANDS: &str = "[[land]]\nup_to = 'major'\n";
 const APP: &str =

@@ -1,0 +1,137 @@
+//! From an open pull request to a merge, with no webhook at all.
+
+use bumpgate_fakes::hosting::{Fake, Hosting, Outcome, Person, PullState};
+use bumpgate_fakes::osv::{Advisory, HIGH};
+
+use super::project::{BROKEN, GOOD, LANDS, LONER, Organisation, module, name_of};
+use super::{Server, runs, until};
+use crate::pulls::on_each_forge;
+
+on_each_forge!(a_batch_lands_without_what_fails_in_it);
+
+fn a_batch_lands_without_what_fails_in_it(forge: impl Hosting) {
+    let organisation = Organisation::on(4, &forge, "");
+    let (world, project) = (&organisation.world, organisation.project(&forge, LANDS));
+    forge.protect(&["bumpgate"], true);
+    let offers = [(0, GOOD), (1, LONER), (2, LONER), (3, GOOD)].map(|it| project.offer(it.0, it.1));
+    let [good, first, second, contested] = offers.each_ref().map(|it| it.0);
+    forge.request_changes(contested, Person::Writer);
+
+    // With one job at a time, all four are judged before the first landing.
+    let server = Server::start(world, "");
+    server.finds(second, "waiting", "it gets block");
+    server.finds(contested, "waiting", "a reviewer asks for changes");
+    for number in [good, first] {
+        server.finds(number, "done", "landed in");
+        project.says(number, "nothing (landed in");
+        assert_ne!(project.state(number), PullState::Open);
+    }
+    project.says(second, "not merged");
+    project.shows(&offers[2].1, Outcome::Success, "pass");
+    assert_eq!(project.manifest().matches("v1.0.0").count(), 2);
+    assert!((1..=2).contains(&project.merged_only_what_was_proved()));
+    assert!(
+        server
+            .get(&format!("/repositories/{}", name_of(&forge)))
+            .body
+            .contains("2 merged updates")
+    );
+}
+
+#[test]
+fn a_batch_waits_for_the_teams_own_ci_on_the_merged_tree() {
+    let forge = Fake::github();
+    let organisation = Organisation::on(2, &forge, "");
+    let (world, project) = (&organisation.world, organisation.project(&forge, LANDS));
+    forge.protect(&["bumpgate", "ci"], true);
+    let offers = [0, 1].map(|it| project.offer(it, GOOD));
+    for (_, head) in &offers {
+        forge.set_check(head, "ci", Outcome::Success);
+    }
+    let server = Server::start(world, "");
+    server.finds(offers[0].0, "ready", "`ci` has not ended");
+    assert_eq!(project.merged_only_what_was_proved(), 0);
+
+    let batch = forge.pulls().pop().unwrap();
+    forge.set_check(&batch.head, "ci", Outcome::Success);
+    let status = serde_json::json!({
+        "repository": {"full_name": "acme/app"}, "sha": batch.head, "context": "ci", "state": "success",
+    });
+    assert_eq!(server.hook("github", &status), 202);
+    server.finds(offers[1].0, "done", "landed in");
+    assert_eq!(forge.pulls().pop().unwrap().head, batch.head);
+    assert_eq!(project.merged_only_what_was_proved(), 1);
+}
+
+#[test]
+fn a_merge_queues_commit_gets_its_verdict() {
+    let forge = Fake::github();
+    let organisation = Organisation::on(1, &forge, "");
+    let project = organisation.project(&forge, LANDS);
+    forge.protect(&["bumpgate"], false);
+    forge.use_queue();
+    let (number, _) = project.offer(0, GOOD);
+    let server = Server::start(&organisation.world, "");
+    server.finds(number, "ready", "merge queue");
+    project.shows(&forge.build_entry(number), Outcome::Success, "pass");
+    assert!(forge.finish_entry());
+}
+
+on_each_forge!(a_fork_waits_for_a_collaborator);
+
+fn a_fork_waits_for_a_collaborator(forge: impl Hosting) {
+    let organisation = Organisation::on(1, &forge, "");
+    let (world, project) = (&organisation.world, organisation.project(&forge, ""));
+    let (branch, head) = project.push(0, BROKEN);
+    let update = forge.open_from_fork(&branch, "Tidy up", "");
+    let typo = forge
+        .pusher()
+        .commit("typo", "Spell", &[("README.md", "Words\n")]);
+    let ordinary = forge.open_from_fork("typo", "Spell", "");
+    world.registry.take_requests();
+
+    let server = Server::start(world, "");
+    project.shows(&typo, Outcome::Success, "not applicable");
+    assert_eq!(project.comments(ordinary), [""; 0]);
+    project.says(update, &format!("/bumpgate {}", &head[..12]));
+    forge.comment(update, Person::Outsider, "/bumpgate");
+    forge.comment(update, Person::Reader, "/bumpgate");
+    let reconciled = || server.metric("duty_last_success_timestamp_seconds{duty=\"reconcile\"}");
+    for _ in 0..2 {
+        let before = reconciled();
+        until(world, "reconciled", || {
+            (reconciled() > before).then_some(())
+        });
+    }
+    assert_eq!(server.reaches(update, "waiting")["section"], "person");
+    assert!(world.registry.take_requests().is_empty());
+
+    forge.comment(update, Person::Writer, "/bumpgate\r\n");
+    project.shows(&head, Outcome::Failure, "block");
+    project.says(update, "block");
+}
+
+#[test]
+fn a_schedule_opens_a_fix_which_is_then_judged() {
+    let forge = Fake::github();
+    let schedule = "[[schedule]]\nrun = 'fix'\nrepositories = 'github:acme/*'\n\
+                    cron = '* * * * * *'\ntime_zone = 'Asia/Tokyo'\n";
+    let organisation = Organisation::on(1, &forge, schedule);
+    let (world, project) = (&organisation.world, organisation.project(&forge, ""));
+    let flawed = Advisory::new("GO-1", &format!("golang:{}", module(0)), ">=0 <1.1.0");
+    world.advise(&[flawed.scored(HIGH)]);
+
+    let server = Server::start(world, "");
+    let run = server.finds(1, "waiting", "merge it");
+    assert_eq!(
+        (&run["verdict"], &run["section"]),
+        (&"pass".into(), &"person".into())
+    );
+    project.says(1, "GO-1");
+    assert_eq!(forge.pulls().len(), 1);
+    assert!(
+        runs(world)
+            .iter()
+            .any(|it| it["title"] == "fix" && it["state"] == "done")
+    );
+}
