@@ -22,6 +22,9 @@ pub(super) fn seed(
     let is_importable =
         |name: &&str| pattern!(r"^[a-z][a-z0-9/]*$").is_match(name) && !name.contains("internal");
     let packages: BTreeSet<_> = listed.lines().filter(is_importable).collect();
+    if packages.is_empty() {
+        return Ok(());
+    }
     let cache = site.cache("go-standard-library")?;
     let compiled = cache.join("build");
     // By day, since Go drops what it has not used for five.

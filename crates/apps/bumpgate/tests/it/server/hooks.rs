@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use bumpgate_fakes::hosting::{Fake, Hosting, Outcome};
+use bumpgate_fakes::hosting::{Fake, Outcome};
 use serde_json::json;
 
 use super::project::{GOOD, Organisation};
