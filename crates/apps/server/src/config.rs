@@ -12,7 +12,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::run::Chore;
+use crate::run::{Chore, Task};
 use crate::{Error, RepositoryName};
 
 /// With one of these, a repository could act as bumpgate on every other.
@@ -130,6 +130,15 @@ impl Config {
             grants.network |= entry.network;
         }
         grants
+    }
+
+    pub(crate) fn time_zone(&self, name: &RepositoryName, task: &Task) -> Option<String> {
+        let mut own = self
+            .schedule
+            .iter()
+            .filter(|it| Task::Chore(it.run) == *task);
+        let zone = &own.find(|it| it.repositories.matches(name))?.time_zone;
+        zone.0.iana_name().map(str::to_owned)
     }
 
     pub(crate) fn link(&self, run: i64) -> Option<String> {

@@ -1,5 +1,6 @@
 //! The process that does one run. It reads an [`Order`] on stdin, and prints an [`Outcome`].
 
+mod chores;
 mod outcome;
 mod quarters;
 mod tasks;
@@ -42,6 +43,8 @@ pub(crate) struct Order {
     pub(crate) is_relaunch: bool,
     pub(crate) link: Option<String>,
     pub(crate) forge_variables: BTreeMap<String, String>,
+    /// That of a chore's schedule.
+    pub(crate) time_zone: Option<String>,
     pub(crate) repairs: bool,
     pub(crate) model: Option<Model<String>>,
 }

@@ -8,6 +8,7 @@ use bumpgate_forge::Error as ForgeError;
 use bumpgate_host::clock;
 use bumpgate_lockfiles::{Package, Pin, Source};
 use bumpgate_pulls::{Error, Passage};
+use bumpgate_watch::FeedHealth;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -45,6 +46,7 @@ pub(crate) struct Outcome {
     /// The ids and aliases of the advisories that the verdict knew of.
     pub(crate) advisories: BTreeSet<String>,
     pub(crate) passages: BTreeMap<u64, Passage>,
+    pub(crate) feeds: Option<Vec<FeedHealth>>,
     /// What a chore did, for a person to read.
     pub(crate) account: String,
 }
@@ -74,6 +76,7 @@ impl Outcome {
             proof: None,
             advisories: BTreeSet::new(),
             passages: BTreeMap::new(),
+            feeds: None,
             account: String::new(),
         }
     }

@@ -13,8 +13,8 @@ use super::Order;
 
 /// Nothing else prunes a clone or a download cache.
 const LIFETIME: Duration = Duration::from_hours(30 * 24);
-/// What cannot be fetched again: where each tag used to point.
-const KEPT: &str = "state";
+/// What cannot be fetched again: where each tag used to point, and what `watch` has seen.
+pub(super) const KEPT: &str = "state";
 
 pub(super) struct Quarters {
     pub(super) clone: PathBuf,

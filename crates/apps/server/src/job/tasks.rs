@@ -44,6 +44,8 @@ impl Job<'_> {
             }
             Task::Land(base) => self.land(base),
             Task::Chore(Chore::Fix) => self.fix(branch, &tip),
+            Task::Chore(Chore::WatchCollect) => self.collect(&clone.snapshot(&tip)?),
+            Task::Chore(Chore::WatchDigest) => self.digest(&clone.snapshot(&tip)?),
         }
     }
 
@@ -210,63 +212,6 @@ impl Job<'_> {
             None => outcome,
         })
     }
-
-    fn fix(&self, target: String, tip: &CommitId) -> Result<Outcome, Error> {
-        let Place {
-            directory,
-            home,
-            network,
-            progress,
-        } = self.place;
-        let request = bumpgate_fix::Request {
-            directory,
-            base: Some(tip.as_str()),
-            network,
-            aim: bumpgate_fix::Aim::Fix(&[]),
-        };
-        let options = bumpgate_fix::Options {
-            jobs: std::num::NonZeroUsize::MIN,
-            dry_run: false,
-            verify: VerifyOptions::default(),
-        };
-        let fixed = match bumpgate_fix::run(request, options, home, progress) {
-            Ok(fixed) => bumpgate_fix::Outcome { target, ..fixed },
-            Err(bumpgate_fix::Error::Check(error)) => return Err(error.into()),
-            Err(error) => return Ok(Outcome::halted(&error, error.remedy().unwrap_or_default())),
-        };
-        // Each pull request gets its run like any other.
-        let proposed = self.desk.send_fixes(&fixed)?;
-        let sent = proposed
-            .iter()
-            .map(|it| format!("{}: {}\n", it.topic, it.reception.describe()));
-        let unfixed = fixed.unfixed.iter().map(|it| {
-            format!(
-                "{} is not fixed: {}\n",
-                it.exposed.package.id,
-                it.reasons.join("; ")
-            )
-        });
-        let gaps = fixed.gaps.iter().map(|it| {
-            format!(
-                "{} was not scanned: {}\n",
-                it.subject,
-                it.status.reason().unwrap_or_default()
-            )
-        });
-        let next_step = fixed.unfixed.first().map(|it| it.next_step.clone());
-        let next_step = next_step.or_else(|| fixed.gaps.iter().find_map(|it| gap_step(&it.status)));
-        let ending = next_step.as_ref().map_or(Ending::Done, |_| Ending::Waiting);
-        let (fixes, left) = (proposed.len(), fixed.unfixed.len());
-        let summary = format!(
-            "{fixes} fixed, {left} not fixed, {} not scanned",
-            fixed.gaps.len()
-        );
-        Ok(Outcome {
-            next_step: next_step.unwrap_or_default(),
-            account: sent.chain(unfixed).chain(gaps).collect(),
-            ..Outcome::new(ending, summary)
-        })
-    }
 }
 
 /// `None` unless each of its waits ends at a known time.
@@ -300,7 +245,7 @@ fn next_step(judged: &Judged, verdict: Verdict) -> String {
         .unwrap_or_default()
 }
 
-fn gap_step(status: &Status) -> Option<String> {
+pub(super) fn gap_step(status: &Status) -> Option<String> {
     match status {
         Status::Gap { next_step, .. } => Some(next_step.clone()),
         _ => None,

@@ -1,6 +1,7 @@
 //! What the server remembers. Each statement serves both SQLite and PostgreSQL.
 
 mod duties;
+mod feeds;
 mod repositories;
 mod runs;
 mod tallies;

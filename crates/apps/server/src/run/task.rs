@@ -37,12 +37,18 @@ pub(crate) struct Proposal {
 pub(crate) enum Chore {
     #[serde(rename = "fix")]
     Fix,
+    #[serde(rename = "watch collect")]
+    WatchCollect,
+    #[serde(rename = "watch digest")]
+    WatchDigest,
 }
 
 impl Chore {
     pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Fix => "fix",
+            Self::WatchCollect => "watch collect",
+            Self::WatchDigest => "watch digest",
         }
     }
 }
@@ -83,7 +89,10 @@ impl Task {
     }
 
     pub(crate) fn lane(&self) -> Lane {
-        Lane::Shared
+        match self {
+            Self::Chore(Chore::WatchCollect | Chore::WatchDigest) => Lane::Local,
+            _ => Lane::Shared,
+        }
     }
 
     pub(crate) fn proposal(&self) -> Option<&Proposal> {

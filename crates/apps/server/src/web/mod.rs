@@ -74,6 +74,7 @@ impl Site {
             .route("/runs/{id}/cancel", post(pages::cancel))
             .route("/repositories", get(pages::repositories))
             .route("/repositories/{*name}", get(pages::repository))
+            .route("/feeds", get(pages::feeds))
             .route("/theme", post(login::set_theme))
             .route("/logout", post(login::log_out))
             .route("/metrics", get(metrics::show))

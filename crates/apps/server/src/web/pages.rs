@@ -6,6 +6,7 @@ use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use bumpgate_host::clock;
+use bumpgate_watch::{FeedHealth, FeedState};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
@@ -298,4 +299,19 @@ pub(super) async fn repository(
         frame,
         known,
     }))
+}
+
+#[derive(Template)]
+#[template(path = "feeds.html")]
+struct Feeds {
+    frame: Frame,
+    watchers: Vec<(String, Vec<FeedHealth>)>,
+}
+
+pub(super) async fn feeds(State(site): Shared, frame: Frame) -> Page {
+    let mut watchers = site.node.records.feeds().await?;
+    for (_, feeds) in &mut watchers {
+        feeds.sort_by_key(|it| it.state == FeedState::Ok);
+    }
+    Ok(page(&Feeds { frame, watchers }))
 }

@@ -115,6 +115,7 @@ fn order(node: &Node, run: &Run, members: &[Run]) -> io::Result<Order> {
         is_relaunch: run.first_death.is_some(),
         link: node.config.link(run.id),
         forge_variables: node.forge_variables.clone(),
+        time_zone: node.config.time_zone(&run.repository, &run.task),
         repairs,
         model: model.map(with_key).transpose()?,
     })

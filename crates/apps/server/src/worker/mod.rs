@@ -122,6 +122,9 @@ async fn record(node: &Node, run: &Run, members: &[Run], outcome: &Outcome) -> R
     if outcome.has_details() {
         records.keep_outcome(run.id, outcome).await?;
     }
+    if let Some(feeds) = &outcome.feeds {
+        records.keep_feeds(&run.repository, feeds).await?;
+    }
     // The members first, or another landing could start on what this one has dealt with.
     for member in members {
         let Some(passage) = member.pull().and_then(|it| outcome.passages.get(&it)) else {

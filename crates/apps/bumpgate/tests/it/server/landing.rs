@@ -1,10 +1,9 @@
 //! From an open pull request to a merge, with no webhook at all.
 
 use bumpgate_fakes::hosting::{Fake, Hosting, Outcome, Person, PullState};
-use bumpgate_fakes::osv::{Advisory, HIGH};
 
-use super::project::{BROKEN, GOOD, LANDS, LONER, Organisation, module, name_of};
-use super::{Server, runs, until};
+use super::project::{BROKEN, GOOD, LANDS, LONER, Organisation, name_of};
+use super::{Server, until};
 use crate::pulls::on_each_forge;
 
 on_each_forge!(a_batch_lands_without_what_fails_in_it);
@@ -109,29 +108,4 @@ fn a_fork_waits_for_a_collaborator(forge: impl Hosting) {
     forge.comment(update, Person::Writer, "/bumpgate\r\n");
     project.shows(&head, Outcome::Failure, "block");
     project.says(update, "block");
-}
-
-#[test]
-fn a_schedule_opens_a_fix_which_is_then_judged() {
-    let forge = Fake::github();
-    let schedule = "[[schedule]]\nrun = 'fix'\nrepositories = 'github:acme/*'\n\
-                    cron = '* * * * * *'\ntime_zone = 'Asia/Tokyo'\n";
-    let organisation = Organisation::on(1, &forge, schedule);
-    let (world, project) = (&organisation.world, organisation.project(&forge, ""));
-    let flawed = Advisory::new("GO-1", &format!("golang:{}", module(0)), ">=0 <1.1.0");
-    world.advise(&[flawed.scored(HIGH)]);
-
-    let server = Server::start(world, "");
-    let run = server.finds(1, "waiting", "merge it");
-    assert_eq!(
-        (&run["verdict"], &run["section"]),
-        (&"pass".into(), &"person".into())
-    );
-    project.says(1, "GO-1");
-    assert_eq!(forge.pulls().len(), 1);
-    assert!(
-        runs(world)
-            .iter()
-            .any(|it| it["title"] == "fix" && it["state"] == "done")
-    );
 }

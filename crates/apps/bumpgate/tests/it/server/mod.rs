@@ -11,6 +11,7 @@ mod landing;
 mod parking;
 mod postgres;
 mod project;
+mod schedules;
 
 use std::fs::{self, File};
 use std::net::TcpListener;
