@@ -83,7 +83,7 @@ fn summary(run: &Run) -> Vec<String> {
     let (id, label, repository) = (run.id, run.label(), &run.repository);
     let mut rows = vec![
         format!("{id:6}  {label:12}  {repository} {}  ({time})", run.title()),
-        format!("{:22}{}", "", run.summary),
+        format!("{:22}{}", "", run.gist()),
     ];
     rows.extend((!run.next_step.is_empty()).then(|| format!("{:22}next: {}", "", run.next_step)));
     rows

@@ -71,6 +71,27 @@ impl Job<'_> {
         })
     }
 
+    pub(super) fn sync(&self) -> Result<Outcome, Error> {
+        let variable = |name: &str| self.order.forge_variables.get(name).cloned();
+        Ok(match bumpgate_specs::sync(&self.place, &variable) {
+            Ok(synced) => {
+                let next_step = "correct what it names, then retry";
+                let mut outcome = told(&synced, synced.problems.first().map(|_| next_step));
+                if let Some(line) = synced
+                    .problems
+                    .first()
+                    .map(String::as_str)
+                    .or(outcome.account.lines().last())
+                {
+                    outcome.summary = line.to_owned();
+                }
+                outcome
+            }
+            Err(bumpgate_specs::Error::Forge(error)) => return Err(error.into()),
+            Err(error) => Outcome::halted(&error, error.remedy().unwrap_or_default()),
+        })
+    }
+
     pub(super) fn collect(&self, commit: &Snapshot) -> Result<Outcome, Error> {
         self.watch(commit, |setting| {
             let collected = bumpgate_watch::collect(CollectOptions {

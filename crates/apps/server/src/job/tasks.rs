@@ -32,6 +32,7 @@ impl Job<'_> {
         // may be moving it too.
         let clone = Repository::discover(self.place.directory, self.place.network)?;
         let _ = clone.advance(&branch, clone.branch_tip(&branch).as_ref(), &tip);
+        let _ = clone.set_default_branch(&branch);
         match &self.order.task {
             Task::Check(proposal) => self.check(proposal),
             Task::CheckQueued(it) => {
@@ -44,6 +45,7 @@ impl Job<'_> {
             }
             Task::Land(base) => self.land(base),
             Task::Chore(Chore::Fix) => self.fix(branch, &tip),
+            Task::Chore(Chore::SpecSync) => self.sync(),
             Task::Chore(Chore::WatchCollect) => self.collect(&clone.snapshot(&tip)?),
             Task::Chore(Chore::WatchDigest) => self.digest(&clone.snapshot(&tip)?),
         }

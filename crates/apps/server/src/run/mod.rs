@@ -191,10 +191,17 @@ impl Run {
         self.task.proposal().map(|it| &*it.head)
     }
 
-    /// The verdict while that is what matters, and otherwise the state.
+    /// The summary, without a start that only repeats the label.
+    pub fn gist(&self) -> &str {
+        let rest = self.summary.strip_prefix(self.label());
+        rest.and_then(|it| it.strip_prefix(": "))
+            .unwrap_or(&self.summary)
+    }
+
+    /// The verdict where that is what holds it, and otherwise the state.
     pub fn label(&self) -> &str {
         match (self.state, &self.verdict) {
-            (State::Waiting, Some(verdict)) => verdict,
+            (State::Waiting, Some(verdict)) if verdict != "pass" => verdict,
             (state, _) => state.as_str(),
         }
     }

@@ -41,6 +41,8 @@ pub(crate) enum Chore {
     WatchCollect,
     #[serde(rename = "watch digest")]
     WatchDigest,
+    #[serde(rename = "spec sync")]
+    SpecSync,
 }
 
 impl Chore {
@@ -49,6 +51,7 @@ impl Chore {
             Self::Fix => "fix",
             Self::WatchCollect => "watch collect",
             Self::WatchDigest => "watch digest",
+            Self::SpecSync => "spec sync",
         }
     }
 }

@@ -115,7 +115,7 @@ async fn take(site: &Site, kind: Kind, headers: &HeaderMap, body: Body) -> (Rece
         return ignored("it is bumpgate's own status");
     }
     // A delivery's id is not signed, so a replay could have a new one. Its body it cannot change.
-    let key = hex::encode(digest(&SHA256, &body));
+    let key = format!("{repository} {}", hex::encode(digest(&SHA256, &body)));
     let errand = Errand {
         repository,
         hint: Some(hint),

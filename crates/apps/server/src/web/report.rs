@@ -36,7 +36,8 @@ pub(super) struct Finding {
     pub(super) next_step: Prose,
     pub(super) package: Option<Package>,
     pub(super) locations: Vec<Location>,
-    pub(super) excerpt: Option<String>,
+    #[serde(default)]
+    pub(super) excerpt: String,
 }
 
 #[derive(Deserialize)]

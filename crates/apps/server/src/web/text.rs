@@ -63,7 +63,8 @@ impl fmt::Display for When {
 /// Such as `3 min ago`, or `in 2 days`.
 pub fn relative(moment: Timestamp) -> String {
     match clock::now().duration_since(moment).as_secs() {
-        past @ 0.. => format!("{} ago", length(past)),
+        0..5 => "just now".to_owned(),
+        past @ 5.. => format!("{} ago", length(past)),
         ahead => format!("in {}", length(-ahead)),
     }
 }

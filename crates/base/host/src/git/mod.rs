@@ -162,6 +162,12 @@ impl Repository {
         run(git().args(set_origin)).map(drop)
     }
 
+    /// A bare repository's `HEAD` names its default branch.
+    pub fn set_default_branch(&self, branch: &str) -> Result<(), GitError> {
+        let name = format!("refs/heads/{branch}");
+        self.text(&["symbolic-ref", "HEAD", &name]).map(drop)
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }

@@ -179,7 +179,7 @@ impl Desk<'_> {
                 together.give(&ready, &failure);
                 break;
             }
-            ready.truncate(ready.len() / 2);
+            ready.truncate(ready.len().div_ceil(2));
         }
         let own = ready
             .first()

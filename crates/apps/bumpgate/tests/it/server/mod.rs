@@ -74,7 +74,7 @@ fn until<T>(world: &World, what: &str, mut look: impl FnMut() -> Option<T>) -> T
         }
         let log = || fs::read_to_string(world.path("log")).unwrap_or_default();
         assert!(start.elapsed() < PATIENCE, "never {what}:\n{}", log());
-        sleep((start.elapsed() / 10).clamp(Duration::from_millis(100), Duration::from_secs(1)));
+        sleep((start.elapsed() / 4).clamp(Duration::from_millis(200), Duration::from_secs(2)));
     }
 }
 

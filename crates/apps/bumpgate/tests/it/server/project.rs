@@ -14,7 +14,7 @@ pub(super) const BROKEN: &str = "v1.2.0";
 pub(super) const ENDLESS: &str = "v1.3.0";
 /// The check fails with any two modules at this version.
 pub(super) const LONER: &str = "v1.4.0";
-pub(super) const CHECK: &str = "! grep -q v1.2.0 go.mod && [ $(grep -c v1.4.0 go.mod) -lt 2 ] && \
+const CHECK: &str = "! grep -q v1.2.0 go.mod && [ $(grep -c v1.4.0 go.mod) -lt 2 ] && \
                                 { ! grep -q v1.3.0 go.mod || sleep 900; }";
 pub(super) const LANDS: &str = "[[land]]\nup_to = 'minor'\nunexercised = true\n";
 
@@ -70,12 +70,12 @@ impl Organisation {
         organisation
     }
 
-    /// The server's variables for that forge. It is reconciled every second.
+    /// The server's variables for that forge. It is reconciled often.
     pub(super) fn on(modules: usize, forge: &impl Hosting, more: &str) -> Self {
         let mut organisation = Self::new(modules);
         organisation.use_forge(forge);
         let entry = format!("[[repository]]\nname = '{}'\n{more}", name_of(forge));
-        organisation.configure("reconcile_every = '1s'", &entry);
+        organisation.configure("reconcile_every = '3s'", &entry);
         organisation
     }
 
@@ -124,10 +124,11 @@ impl Organisation {
         let files = [
             ("go.mod", &*manifest),
             ("go.sum", &sums),
+            ("check.sh", CHECK),
             ("app.go", &format!("package app\n\n{}", imports.concat())),
             (
                 "bumpgate.toml",
-                &format!("[checks]\ntest = '{CHECK}'\n{policy}"),
+                &format!("[checks]\ntest = 'sh check.sh'\n{policy}"),
             ),
         ];
         Project {
@@ -255,7 +256,8 @@ impl<H: Hosting> Project<'_, H> {
             "--first-parent",
             &format!("{}..{tip}", self.start),
         ]);
-        let heads: Vec<_> = self.forge.pulls().into_iter().map(|it| it.head).collect();
+        let mut pulls = self.forge.pulls();
+        pulls.retain(|it| it.state == PullState::Merged);
         let tree = |commit: &str| repo.git(&["rev-parse", &format!("{commit}^{{tree}}")]);
         for commit in merged.lines() {
             let manifest = repo.git(&["show", &format!("{commit}:go.mod")]);
@@ -263,20 +265,17 @@ impl<H: Hosting> Project<'_, H> {
                 !manifest.contains(BROKEN) && manifest.matches(LONER).count() < 2,
                 "{manifest}"
             );
-            // A forge that makes a commit of its own gives it the head's tree.
-            let is_known = heads.iter().any(|it| it == commit);
-            let head = if is_known {
-                commit.to_owned()
-            } else {
-                repo.git(&["rev-parse", &format!("{commit}^2")])
+            let is_green = |it: &str| {
+                self.statuses(it)
+                    .pop()
+                    .is_some_and(|it| it.0 == Outcome::Success)
             };
-            let statuses = self.statuses(&head);
-            assert_eq!(
-                statuses.last().map(|it| it.0),
-                Some(Outcome::Success),
-                "{statuses:?}"
+            // A forge that makes a commit of its own gives it the head's tree.
+            let mut same = pulls.iter().filter(|it| tree(&it.head) == tree(commit));
+            assert!(
+                is_green(commit) || same.any(|it| is_green(&it.head)),
+                "{commit}"
             );
-            assert_eq!(tree(&head), tree(commit));
         }
         merged.lines().count()
     }

@@ -1,6 +1,6 @@
 //! Chores on a schedule.
 
-use bumpgate_fakes::hosting::{Fake, Hosting};
+use bumpgate_fakes::hosting::{Fake, Gitea, Hosting};
 use bumpgate_fakes::http::{self, Response};
 use bumpgate_fakes::osv::{Advisory, HIGH};
 
@@ -11,7 +11,7 @@ use super::{Server, runs, until};
 fn a_schedule_opens_a_fix_which_is_then_judged() {
     let forge = Fake::github();
     let schedule = "[[schedule]]\nrun = 'fix'\nrepositories = 'github:acme/*'\n\
-                    cron = '* * * * * *'\ntime_zone = 'Asia/Tokyo'\n";
+                    cron = '*/10 * * * * *'\ntime_zone = 'Asia/Tokyo'\n";
     let organisation = Organisation::on(1, &forge, schedule);
     let (world, project) = (&organisation.world, organisation.project(&forge, ""));
     let flawed = Advisory::new("GO-1", &format!("golang:{}", module(0)), ">=0 <1.1.0");
@@ -41,7 +41,7 @@ fn a_digest_goes_only_to_a_granted_sink_and_each_feeds_health_is_shown() {
         _ => Response::ok(feed),
     });
     let schedule =
-        |run| format!("[[schedule]]\nrun = '{run}'\nrepositories = '*'\ncron = '*/2 * * * * *'\n");
+        |run| format!("[[schedule]]\nrun = '{run}'\nrepositories = '*'\ncron = '*/4 * * * * *'\n");
     let (collect, digest) = (schedule("watch collect"), schedule("watch digest"));
     let forge = Fake::github();
     let mut organisation = Organisation::on(
@@ -96,5 +96,30 @@ fn a_digest_goes_only_to_a_granted_sink_and_each_feeds_health_is_shown() {
     assert!(
         page.contains("badge failing") && page.contains("404") && page.contains("badge ok"),
         "{page}"
+    );
+}
+
+#[test]
+fn a_spec_is_mirrored_to_the_forges_issues() {
+    let forge = Gitea::start();
+    let schedule = "[[schedule]]\nrun = 'spec sync'\nrepositories = '*'\ncron = '*/3 * * * * *'\n";
+    let organisation = Organisation::on(1, &forge, schedule);
+    organisation.project(&forge, "[tracker]\nforge_issues = true\n");
+    let spec = "---\ntitle: Drop the old client\nstatus: draft\n---\n";
+    forge
+        .pusher()
+        .commit("main", "Draft", &[("specs/client.md", spec)]);
+    let world = &organisation.world;
+    let _server = Server::start(world, "");
+    let replayed = |it: &serde_json::Value| it["summary"] == "0 items written, 1 up to date";
+    until(world, "synced twice", || {
+        runs(world).iter().any(replayed).then_some(())
+    });
+    let issues = forge.api("GET", "/issues", &serde_json::Value::Null);
+    assert!(
+        issues[0]["title"]
+            .to_string()
+            .contains("Drop the old client")
+            && issues[1].is_null()
     );
 }
