@@ -56,13 +56,11 @@ pub fn serve(options: Options, listen: SocketAddr, jobs: usize) -> Result<(), Er
         stop_on_signal(&node)?;
         timekeeper::enrol(&node).await?;
         info!(address = %format_args!("http://{}", listener.local_addr()?), "listening");
-        let (served, ..) = tokio::join!(
-            site.serve(listener),
-            steering::work(&node),
-            timekeeper::keep(&node),
-            worker::take_runs(&node, Lane::Local, 1),
-            worker::work(&node, jobs),
-        );
+        let mut parts = worker::parts(&node, jobs);
+        parts.spawn(steering::work(Arc::clone(&node)));
+        parts.spawn(timekeeper::keep(Arc::clone(&node)));
+        parts.spawn(worker::take_runs(Arc::clone(&node), Lane::Local, 1));
+        let (served, _) = tokio::join!(site.serve(listener), parts.join_all());
         info!("stopped");
         Ok(served?)
     })
@@ -78,7 +76,7 @@ pub fn work(options: Options, jobs: usize) -> Result<(), Error> {
         let node = Node::open(options).await?;
         stop_on_signal(&node)?;
         info!(worker = node.name, jobs, "working");
-        worker::work(&node, jobs).await;
+        worker::parts(&node, jobs).join_all().await;
         info!("stopped");
         Ok(())
     })

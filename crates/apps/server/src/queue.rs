@@ -16,7 +16,9 @@ use serde_json::Value;
 use sqlx::postgres::PgPoolOptions;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{PgPool, SqlitePool, query};
+use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
+use tokio::task::spawn_blocking;
 use tracing::warn;
 
 use crate::Error;
@@ -166,6 +168,21 @@ impl Queue {
 
 /// Handles up to `at_once` messages at a time, until the node stops and the last has ended.
 pub(crate) async fn consume<M, F>(
+    node: Arc<Node>,
+    lane: Lane,
+    at_once: usize,
+    handle: impl Fn(M) -> F + Clone + Send + Sync + 'static,
+) where
+    M: DeserializeOwned + Send + 'static,
+    F: Future<Output = Result<(), Error>> + Send + 'static,
+{
+    // apalis fetches whenever it is woken, so two workers in one task would wake each other
+    // without end. Each gets a thread.
+    let work = move || Handle::current().block_on(keep_a_worker(&node, lane, at_once, handle));
+    spawn_blocking(work).await.expect("apalis does not panic");
+}
+
+async fn keep_a_worker<M, F>(
     node: &Arc<Node>,
     lane: Lane,
     at_once: usize,

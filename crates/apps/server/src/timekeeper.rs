@@ -1,6 +1,7 @@
 //! All that the server does because time has passed.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bumpgate_forge::webhook::Hint;
@@ -68,7 +69,8 @@ async fn dismiss(node: &Node, name: &RepositoryName) -> Result<(), Error> {
     records.dismiss(name).await
 }
 
-pub(crate) async fn keep(node: &Node) {
+pub(crate) async fn keep(node: Arc<Node>) {
+    let node = &*node;
     let mut keeper = Timekeeper {
         node,
         ticks: 0,

@@ -53,9 +53,9 @@ struct Steering {
     connections: Mutex<HashMap<RepositoryName, Connection>>,
 }
 
-pub(crate) async fn work(node: &Arc<Node>) {
+pub(crate) async fn work(node: Arc<Node>) {
     let steering = Arc::new(Steering {
-        node: Arc::clone(node),
+        node: Arc::clone(&node),
         connections: Mutex::default(),
     });
     let handle = move |errand| Arc::clone(&steering).run(errand);

@@ -1,6 +1,7 @@
 //! Keeps this machine's index of advisories fresh, and has what a new one touches judged again.
 
 use std::process::Stdio;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bumpgate_advisories::Advisories;
@@ -18,7 +19,8 @@ use crate::{Error, Run, Section, State};
 
 const PAGE: u32 = 200;
 
-pub(super) async fn keep_fresh(node: &Node) {
+pub(super) async fn keep_fresh(node: Arc<Node>) {
+    let node = &*node;
     let next = || node.config.db_update.after(clock::now(), &Zone::default());
     loop {
         let round = async {

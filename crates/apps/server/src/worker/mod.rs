@@ -10,6 +10,7 @@ use bumpgate_forge::webhook::Hint;
 use bumpgate_host::clock;
 use bumpgate_host::sandbox::Sandbox;
 use bumpgate_pulls::Passage;
+use tokio::task::JoinSet;
 use tracing::warn;
 
 use self::child::Supervised;
@@ -29,22 +30,22 @@ pub(crate) fn require_bubblewrap() -> Result<(), Error> {
     Sandbox::bubblewrap().map(drop).map_err(Error::NoBubblewrap)
 }
 
-pub(crate) async fn work(node: &Arc<Node>, jobs: usize) {
+pub(crate) fn parts(node: &Arc<Node>, jobs: usize) -> JoinSet<()> {
+    let mut parts = JoinSet::new();
     if jobs > 0 {
-        tokio::join!(
-            take_runs(node, Lane::Shared, jobs),
-            show_presence(node),
-            index::keep_fresh(node)
-        );
+        parts.spawn(take_runs(Arc::clone(node), Lane::Shared, jobs));
+        parts.spawn(show_presence(Arc::clone(node)));
+        parts.spawn(index::keep_fresh(Arc::clone(node)));
     }
+    parts
 }
 
-pub(crate) async fn take_runs(node: &Arc<Node>, lane: Lane, jobs: usize) {
-    let shared = Arc::clone(node);
+pub(crate) async fn take_runs(node: Arc<Node>, lane: Lane, jobs: usize) {
+    let shared = Arc::clone(&node);
     queue::consume(node, lane, jobs, move |id| take(Arc::clone(&shared), id)).await;
 }
 
-async fn show_presence(node: &Node) {
+async fn show_presence(node: Arc<Node>) {
     loop {
         // The queue reports a database that is down.
         let _ = node.records.see_worker(&node.name, clock::now()).await;

@@ -41,7 +41,7 @@ fn a_young_release_waits_and_a_new_advisory_undoes_a_pass() {
     server.finds(number, "waiting", "merge it");
     project.shows(&head, Outcome::Success, "pass");
 
-    let flaw = Advisory::new("GO-2", &format!("golang:{}", module(0)), ">=1.1.0 <1.2.0");
+    let flaw = Advisory::new("GO-2", &format!("Go:{}", module(0)), ">=1.1.0 <1.2.0");
     world.advise(&[flaw.scored(HIGH)]);
     project.shows(&head, Outcome::Failure, "block");
     server.finds(number, "waiting", "block");
@@ -60,10 +60,10 @@ fn a_rate_limit_parks_a_job_and_rests_its_repository() {
     let organisation = Organisation::on(1, &forge, "");
     let (world, project) = (&organisation.world, organisation.project(&forge, ""));
     let (number, _) = project.offer(0, ENDLESS);
-    let server = Server::start(world, "--jobs 0");
+    let mut server = Server::start(world, "--jobs 0");
     project.shows(&forge.pulls()[0].head, Outcome::Pending, "queued");
     assert!(server.get("/").body.contains("no worker is alive"));
-    drop(server);
+    server.process.terminate();
 
     let (requests, seconds) = (u32::MAX, 600);
     forge.set_fault(Some(Fault::RateLimit { requests, seconds }));

@@ -258,6 +258,9 @@ impl<H: Hosting> Project<'_, H> {
         ]);
         let mut pulls = self.forge.pulls();
         pulls.retain(|it| it.state == PullState::Merged);
+        for pull in &pulls {
+            repo.git(&["fetch", "--quiet", pusher.url(), &pull.head]);
+        }
         let tree = |commit: &str| repo.git(&["rev-parse", &format!("{commit}^{{tree}}")]);
         for commit in merged.lines() {
             let manifest = repo.git(&["show", &format!("{commit}:go.mod")]);

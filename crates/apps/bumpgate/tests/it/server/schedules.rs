@@ -14,7 +14,7 @@ fn a_schedule_opens_a_fix_which_is_then_judged() {
                     cron = '*/10 * * * * *'\ntime_zone = 'Asia/Tokyo'\n";
     let organisation = Organisation::on(1, &forge, schedule);
     let (world, project) = (&organisation.world, organisation.project(&forge, ""));
-    let flawed = Advisory::new("GO-1", &format!("golang:{}", module(0)), ">=0 <1.1.0");
+    let flawed = Advisory::new("GO-1", &format!("Go:{}", module(0)), ">=0 <1.1.0");
     world.advise(&[flawed.scored(HIGH)]);
 
     let server = Server::start(world, "");
