@@ -37,6 +37,8 @@ const RUNNERS: [(&str, &str); 8] = [
 /// A command names these as what it works on, unless it runs them.
 const SOURCE_DIRECTORIES: [&str; 3] = ["src", "lib", "dist"];
 
+const STEP_ENDS: [char; 5] = [';', '&', '|', '(', '\n'];
+
 type Table = BTreeMap<String, (String, u32)>;
 
 pub(super) struct Scripts<'a> {
@@ -174,7 +176,7 @@ fn files_in(command: &str, directory: &RepoPath) -> Vec<RepoPath> {
         .filter_map(|pair| directory.join(pair[1]))
         .chain([directory.clone()]);
     let directories: BTreeSet<_> = directories.collect();
-    let mut names = Vec::new();
+    let mut names = modules(command);
     let mut is_run = false;
     for word in words.into_iter().filter(|word| !word.starts_with('-')) {
         let is_input = word.split('/').any(|it| SOURCE_DIRECTORIES.contains(&it))
@@ -201,23 +203,48 @@ pub fn run_by(command: &str) -> Vec<RepoPath> {
     // pytest names a test as `file::test`.
     let command = command.replace("::", " ");
     let mut run = Vec::new();
-    for step in command.split([';', '&', '|', '(', '\n']) {
+    for step in command.split(STEP_ENDS) {
         let words: Vec<_> = words(step).filter(|it| !it.starts_with('-')).collect();
-        let is_interpreter = |word| INTERPRETERS.split(' ').any(|it| it == word);
         let scripts = words.windows(2).filter(|pair| is_interpreter(pair[0]));
         let programs = words.first().copied().into_iter();
-        run.extend(
-            programs
-                .chain(scripts.map(|it| it[1]))
-                .filter_map(RepoPath::new),
-        );
+        run.extend(programs.filter_map(RepoPath::new));
+        let scripts = scripts.flat_map(|it| ["", ".js", ".ts"].map(|end| [it[1], end].concat()));
+        run.extend(scripts.filter_map(|it| RepoPath::new(&it)));
     }
+    run.extend(modules(&command).iter().filter_map(|it| RepoPath::new(it)));
     let mut named = files_in(&command, &RepoPath::root());
     named.extend(words(&command).filter_map(RepoPath::new));
     named.retain(|path| {
         super::is_test(path) || run.iter().any(|it| it.file_name() == path.file_name())
     });
     named
+}
+
+/// Also by its path or with its version, as in `.venv/bin/python3.12`.
+fn is_interpreter(word: &str) -> bool {
+    let name = word.rsplit('/').next().unwrap_or(word);
+    let name = name.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
+    INTERPRETERS.split(' ').any(|it| it == name)
+}
+
+/// The files that Python may run for each `-m MODULE`, and for the names that `unittest` is given.
+fn modules(command: &str) -> Vec<String> {
+    let mut files = Vec::new();
+    for step in command.split(STEP_ENDS) {
+        let mut rest = words(step).skip_while(|it| !it.starts_with("-m"));
+        let joined = rest.next().and_then(|it| it.strip_prefix("-m"));
+        let first = joined.filter(|it| !it.is_empty()).or_else(|| rest.next());
+        let tests = rest.take_while(|it| first == Some("unittest") && *it != "discover");
+        let names = first.into_iter().chain(tests);
+        for name in names.filter(|it| !it.contains(['/', '-'])) {
+            let path = name.replace('.', "/");
+            // A test's name goes on with its class and its method.
+            let ends = path.match_indices('/').map(|it| it.0).chain([path.len()]);
+            files.extend(ends.map(|end| format!("{}.py", &path[..end])));
+            files.push(format!("{path}/__main__.py"));
+        }
+    }
+    files
 }
 
 /// Shell scripts, makefiles and their like, which name further files.
