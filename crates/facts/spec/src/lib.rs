@@ -88,12 +88,13 @@ impl Spec {
         Some(text.transpose()?.and_then(|it| Self::parse(name, &it)))
     }
 
-    /// Every Markdown file in the directory of specs, its README aside.
+    /// Every Markdown file in the directory of specs, but its README and those with no front matter.
     pub fn read_all(files: &dyn Files) -> Vec<Result<Self, Malformed>> {
+        let is_prose = |path: &RepoPath| matches!(read_text(files, path), Ok(Some(it)) if !has_front_matter(&it));
         let paths = files
             .paths()
             .iter()
-            .filter(|it| name::stem_of(it).is_some());
+            .filter(|it| name::stem_of(it).is_some() && !is_prose(it));
         let read = |path: &RepoPath| match name::stem_of(path)?.parse() {
             Ok(name) => Self::read(files, &name),
             Err(reason) => Some(Err(Malformed {
@@ -126,7 +127,11 @@ pub fn is_spec(files: &dyn Files, path: &RepoPath) -> bool {
     let has_criteria = || text.lines().any(|it| it.starts_with("criteria:"));
     // YAML has other ways to write that key.
     let is_ready = || Spec::parse(&name, &text).is_ok_and(|it| it.status == Status::Ready);
-    text.trim_start().starts_with("---") && (has_criteria() || is_ready())
+    has_front_matter(&text) && (has_criteria() || is_ready())
+}
+
+fn has_front_matter(text: &str) -> bool {
+    text.trim_start().starts_with("---")
 }
 
 impl Status {

@@ -78,7 +78,10 @@ impl Command {
                 Some(edits).filter(|it| !it.is_empty()).ok_or_else(none)
             }
             Exit::Code(126 | 127) => Err(setback("it could not be started".to_owned(), true)),
-            Exit::Code(code) => Err(setback(format!("it failed with exit code {code}"), false)),
+            Exit::Code(code) => Err(Setback {
+                is_outage: edits(workshop, assignment.checked.head()).is_ok_and(|it| it.is_empty()),
+                ..setback(format!("it failed with exit code {code}"), false)
+            }),
             Exit::TimedOut => {
                 let seconds = timeout.as_secs();
                 Err(setback(format!("it was stopped after {seconds} s"), true))

@@ -60,6 +60,8 @@ pub struct Setback {
     pub reason: String,
     /// Another attempt would end the same way, or cost as much time again.
     pub is_final: bool,
+    /// The agent failed before it edited a file, as it does when its service is down.
+    pub is_outage: bool,
 }
 
 impl Setback {
@@ -67,6 +69,7 @@ impl Setback {
         Self {
             reason: reason.into().chars().take(MAX_REASON_CHARS).collect(),
             is_final: false,
+            is_outage: false,
         }
     }
 

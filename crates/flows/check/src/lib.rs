@@ -62,7 +62,7 @@ pub use resolution::Resolution;
 pub use results::{CheckResults, Handed};
 pub use risk::{Floor, is_always_protected};
 pub use secrets::{Reach, added_secrets};
-pub use specs::{SpecTerms, earlier_changes};
+pub use specs::{Claims, SpecTerms};
 pub use stage::Stage;
 pub use witness::{Approval, CiResult, Unpushed, Witness};
 

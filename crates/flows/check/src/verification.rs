@@ -42,7 +42,7 @@ fn run_checks(update: &Update, verify: &Verify) -> io::Result<Verified> {
         .then(|| bumpgate_verify::assess(verify))
         .transpose()?;
     let mut gated = bumpgate_verify::gate(verify)?;
-    gated.trials.extend(specs::try_criteria(update, verify)?);
+    specs::try_criteria(update, verify, &mut gated.trials)?;
     let Some(mut verified) = as_update else {
         return Ok(gated);
     };

@@ -5,6 +5,7 @@
 //! - `sync` mirrors them to a tracker, and turns the tracker's assignments into drafts.
 
 mod error;
+mod evidence;
 mod run;
 mod survey;
 mod sync;

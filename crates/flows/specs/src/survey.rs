@@ -2,16 +2,15 @@
 
 use std::collections::HashSet;
 
-use bumpgate_check::{SpecTerms, earlier_changes};
-use bumpgate_core::Verdict;
+use bumpgate_check::{Claims, SpecTerms};
+use bumpgate_core::{Files, Verdict};
 use bumpgate_host::Home;
 use bumpgate_host::git::{CommitId, Repository};
-use bumpgate_ledger::{
-    Body, CriterionResult, Filed, Ledger, Proof, Record, SpecResult, Stored, Trust,
-};
-use bumpgate_spec::{Malformed, Name, Spec, Status, TRAILER};
+use bumpgate_ledger::{CriterionResult, Ledger, Proof, SpecResult};
+use bumpgate_spec::{Malformed, Name, Spec, Status};
 
 use crate::Error;
+use crate::evidence::{Evidence, squash_of};
 use crate::run::spec_branch;
 
 #[derive(Debug)]
@@ -39,7 +38,7 @@ pub enum State {
     Draft,
     Blocked,
     Ready,
-    /// This commit of the target names it, and no proof that counts here shows its criteria.
+    /// This commit of the target is a change for it, and no proof that counts here shows that.
     Merged(CommitId),
     Shipped(CommitId),
 }
@@ -89,28 +88,33 @@ impl Survey {
             entries: Vec::new(),
             malformed: Vec::new(),
         };
-        let specs = Spec::read_all(&files);
-        if specs.is_empty() {
+        let mut specs = Spec::read_all(&files);
+        if specs.is_empty() && !files.paths().iter().any(|it| Name::of_path(it).is_some()) {
             return Ok(survey);
         }
+        // A file with no front matter is prose, unless a commit takes it for a spec.
+        let claims = Claims::read(repository, tip)?;
+        for name in claims.names() {
+            let is_read = specs.iter().any(|it| match it {
+                Ok(spec) => spec.name == *name,
+                Err(fault) => fault.place.file == name.path(),
+            });
+            if !is_read {
+                specs.extend(Spec::read(&files, name));
+            }
+        }
         let trust = SpecTerms::read(&files, target)?.trust;
-        let proofs = proofs(&Ledger::open(repository, home)?, &trust)?;
+        let ledger = Ledger::open(repository, home)?;
+        let evidence = Evidence::read(&ledger, &trust)?;
         let history = repository.history(tip)?;
         let commits: HashSet<_> = history.iter().map(|it| it.id.as_str()).collect();
         let trees: HashSet<_> = history.iter().map(|it| it.tree.to_string()).collect();
-        // By its tree, which a squash keeps.
-        let has_landed = |proof: &Filed<Proof>| {
-            trees.contains(&proof.tree)
-                && commits.contains(&*proof.it.base)
-                && proof.it.is_whole()
-                && proof
-                    .it
-                    .holds
-                    .iter()
-                    .all(|it| it.verdict() != Verdict::Block)
+        let is_sound = |proof: &Proof| {
+            commits.contains(&*proof.base)
+                && proof.is_whole()
+                && proof.holds.iter().all(|it| it.verdict() != Verdict::Block)
         };
         let branches = repository.refs(&["refs/heads/bumpgate"])?;
-        let claims = repository.trailers(TRAILER, None, &[tip])?;
         for spec in specs {
             let spec = match spec {
                 Ok(spec) => spec,
@@ -119,23 +123,25 @@ impl Survey {
                     continue;
                 }
             };
-            let mut own = proofs
-                .iter()
+            let mut own = (evidence.proofs.iter())
                 .filter_map(|proof| Some((proof, result_for(&proof.it, &spec.name)?)));
-            let shipping = own
+            let mut meeting = own
                 .clone()
-                .find(|(proof, result)| has_landed(proof) && shows(result, &spec));
+                .filter(|(proof, result)| is_sound(&proof.it) && shows(result, &spec));
+            // By its tree, which a squash keeps unless the target has moved.
+            let shipping = meeting
+                .clone()
+                .find(|it| trees.contains(&it.0.tree) && !evidence.awaits_review(it.0));
             let state = match shipping {
                 _ if spec.status != Status::Ready => State::typed(spec.status),
                 Some((proof, _)) => State::Shipped(proof.commit.clone()),
-                None => {
-                    let earlier = earlier_changes(repository, &claims, &spec).next();
-                    earlier.cloned().map_or(State::Ready, State::Merged)
-                }
+                None => (claims.change_for(&spec)?)
+                    .or_else(|| meeting.find_map(|it| squash_of(repository, it.0, tip)))
+                    .map_or(State::Ready, State::Merged),
             };
             let proved = shipping.or(own.next_back());
             survey.entries.push(Entry {
-                proved: proved.map(|(proof, result)| (proof.commit.clone(), result.clone())),
+                proved: proved.map(|it| (it.0.commit.clone(), evidence.weigh(it.0, it.1))),
                 branch: Some(spec_branch(&spec.name))
                     .filter(|it| branches.contains_key(&format!("refs/heads/{it}"))),
                 spec,
@@ -156,7 +162,7 @@ impl Survey {
             {
                 Some(fault) => Error::refused(fault.to_string(), "correct it"),
                 None => Error::refused(
-                    format!("{} has no {}", self.target, name.path()),
+                    format!("{} has no spec in {}", self.target, name.path()),
                     "see `bumpgate spec list`; a spec counts once it is committed there",
                 ),
             }
@@ -174,25 +180,4 @@ pub(crate) fn shows(result: &SpecResult, spec: &Spec) -> bool {
     result.revision.as_ref() == Some(&spec.revision)
         && result.criteria.len() == spec.criteria.len()
         && result.criteria.iter().all(CriterionResult::is_met)
-}
-
-/// Those that count and have a spec, oldest first.
-fn proofs(ledger: &Ledger, trust: &Trust) -> Result<Vec<Filed<Proof>>, Error> {
-    // Before the signature, which costs more.
-    let has_spec = |stored: &Stored| {
-        let record = stored
-            .envelope
-            .as_ref()
-            .and_then(|it| Record::from_statement(it.statement()));
-        record.is_some_and(|it| matches!(it.body, Body::Proof(it) if !it.specs.is_empty()))
-    };
-    let stored = ledger.about_all()?.into_iter().filter(has_spec);
-    let admitted = stored.filter_map(|it| trust.admit(&it).ok());
-    let proofs = admitted.filter_map(|entry| match &entry.it {
-        Body::Proof(proof) => Some(entry.with((**proof).clone())),
-        _ => None,
-    });
-    let mut proofs: Vec<_> = proofs.collect();
-    proofs.sort_by_key(|it| it.it.at);
-    Ok(proofs)
 }

@@ -44,7 +44,7 @@ pub use plan::projects;
 pub use policy::{Checks, SandboxPolicy};
 pub use portable::Portable;
 pub use toolchain::task_commands;
-pub use trial::{Means, Shown, Trial, try_out};
+pub use trial::{Ground, Means, Shown, Trial, try_out};
 pub use workshop::{Equipment, Task, Workshop, WorkshopError, workshop};
 
 use crate::run::{Revision, Runner};

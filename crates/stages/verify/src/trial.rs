@@ -27,9 +27,20 @@ pub enum Means {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trial {
     pub means: Means,
-    /// It ran on the base, with the head's tests.
-    pub is_control: bool,
+    pub ground: Ground,
     pub shown: Shown,
+}
+
+/// The files that a trial ran on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ground {
+    Head,
+    /// The head, with the base's copy of each test file that has gained lines.
+    HeadWithOldTests,
+    /// The base, with the head's tests.
+    Control,
+    /// The control, and every file that the head adds.
+    ControlWithAdded,
 }
 
 /// Each text follows the command, as in "`make test` fails".
@@ -81,7 +92,7 @@ pub fn try_out(verify: &Verify, wanted: &[Means]) -> io::Result<Vec<Trial>> {
 pub(crate) fn of_run(job: &Job, run: &Run) -> Vec<Trial> {
     let trials = job.checks.iter().enumerate().map(|(index, planned)| Trial {
         means: means_of(&planned.check),
-        is_control: false,
+        ground: Ground::Head,
         shown: match &run.reach {
             Reach::NotInstalled(_) => Shown::Nothing("did not run, as the install failed".into()),
             Reach::NotSetUp(_) => Shown::Nothing("did not run, as `setup` failed".into()),

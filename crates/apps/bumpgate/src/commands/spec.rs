@@ -217,6 +217,9 @@ fn receipt(receipt: &Receipt, tokens: Option<u64>) -> (String, Value, u8) {
             it.reason
         );
         let _ = writeln!(text, "{}", printable(&line));
+        if let Some(step) = it.ending.next_step() {
+            let _ = writeln!(text, "         next: {step}");
+        }
     }
     text.push_str(&faults(malformed));
     let moved = match (outcomes.is_empty(), from == to) {
@@ -229,7 +232,7 @@ fn receipt(receipt: &Receipt, tokens: Option<u64>) -> (String, Value, u8) {
         .unwrap_or_default();
     let _ = writeln!(text, "{moved}{spent}");
     let each = outcomes.iter().map(|it| {
-        json!({"name": it.name.as_str(), "outcome": it.ending.as_str(), "reason": it.reason, "builds": it.builds, "branch": it.branch})
+        json!({"name": it.name.as_str(), "outcome": it.ending.as_str(), "reason": it.reason, "next_step": it.ending.next_step(), "builds": it.builds, "branch": it.branch})
     });
     let json = json!({
         "target": target,

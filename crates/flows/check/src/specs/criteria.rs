@@ -9,8 +9,9 @@ use bumpgate_host::git::Snapshot;
 use bumpgate_ledger::{CriterionResult, SpecResult};
 use bumpgate_lockfiles::Diff;
 use bumpgate_spec::{Criterion, ShownBy, Spec};
-use bumpgate_verify::{Means, Shown, Trial, Verify, try_out};
+use bumpgate_verify::{Ground, Means, Shown, Trial, Verify, try_out};
 
+use super::scope;
 use crate::update::Update;
 
 pub(super) const UNMET: &str = "unmet";
@@ -19,36 +20,76 @@ const CHECK: &str = "spec";
 const MAX_COMMAND_CHARS: usize = 120;
 const MAX_DETAIL_CHARS: usize = 400;
 
-/// The specs' tests on the head, and their reproductions without the change. The gate itself
-/// runs the checks.
-pub(crate) fn try_criteria(update: &Update, verify: &Verify) -> io::Result<Vec<Trial>> {
-    let wanted = |is_wanted: fn(&&Criterion) -> bool| {
-        let chosen = all(update).filter(is_wanted).map(means_of);
-        Vec::from_iter(chosen.collect::<BTreeSet<_>>())
+/// Adds to the `trials` of the gate's own checks: the specs' tests, their reproductions without
+/// the change, and all that passed once more, without the lines that old test files have gained.
+pub(crate) fn try_criteria(
+    update: &Update,
+    verify: &Verify,
+    trials: &mut Vec<Trial>,
+) -> io::Result<()> {
+    let wanted = |is_wanted: &dyn Fn(&Criterion) -> bool| -> BTreeSet<Means> {
+        all(update)
+            .filter(|it| is_wanted(it))
+            .map(means_of)
+            .collect()
     };
     // With no diff, both sides install the same projects.
     let diff = &Diff::default();
-    let tests = wanted(|it| matches!(it.shown_by, ShownBy::Test(_)));
-    let mut trials = try_out(&Verify { diff, ..*verify }, &tests)?;
-    let reproductions = wanted(|it| it.is_reproduction);
-    if !reproductions.is_empty()
-        && !verify.options.base_has_malware
-        && let Some(head) = &control(update)?
-    {
-        let tried = try_out(
-            &Verify {
-                diff,
-                head,
-                ..*verify
-            },
-            &reproductions,
-        )?;
-        trials.extend(tried.into_iter().map(|it| Trial {
-            is_control: true,
-            ..it
-        }));
+    let verify = Verify { diff, ..*verify };
+    let tests = wanted(&|it| matches!(it.shown_by, ShownBy::Test(_)));
+    trials.extend(try_out(&verify, &Vec::from_iter(tests))?);
+    if update.specs.ready.is_empty() {
+        return Ok(());
     }
-    Ok(trials)
+
+    let extended = scope::extended_tests(update);
+    let mut others = vec![(Ground::HeadWithOldTests, extended, passed(trials))];
+    if !verify.options.base_has_malware {
+        let Parts { added, altered, .. } = Parts::of(update);
+        let doubted = wanted(&|it| may_fail_by_absence(update, it));
+        let both = [&added[..], &altered[..]].concat();
+        others.push((Ground::Control, both, wanted(&|it| it.is_reproduction)));
+        others.push((Ground::ControlWithAdded, altered, doubted));
+    }
+    for (ground, undone, wanted) in others {
+        // With nothing to undo it is the head again, which only the control has to show.
+        if !wanted.is_empty()
+            && (ground == Ground::Control || !undone.is_empty())
+            && let Some(head) = &without(update, &undone, ground)?
+        {
+            let tried = try_out(&Verify { head, ..verify }, &Vec::from_iter(wanted))?;
+            trials.extend(tried.into_iter().map(|it| Trial { ground, ..it }));
+        }
+    }
+    Ok(())
+}
+
+/// The checks and tests that pass on the head.
+fn passed(trials: &[Trial]) -> BTreeSet<Means> {
+    let all = trials.iter().map(|it| &it.means);
+    all.filter(|it| matches!(worst(trials, it, Ground::Head), Some(Shown::Passed(_))))
+        .cloned()
+        .collect()
+}
+
+/// Whether all that passes does so without the lines that old test files have gained.
+pub(super) fn pass_with_old_tests(trials: &[Trial]) -> bool {
+    passed(trials).iter().all(|it| {
+        let shown = worst(trials, it, Ground::HeadWithOldTests);
+        matches!(shown, Some(Shown::Passed(_)))
+    })
+}
+
+/// Several projects may have a check of one name. The worst speaks for them.
+fn worst<'a>(trials: &'a [Trial], means: &Means, ground: Ground) -> Option<&'a Shown> {
+    let own = trials
+        .iter()
+        .filter(|it| it.means == *means && it.ground == ground);
+    own.map(|it| &it.shown).max_by_key(|it| match it {
+        Shown::Passed(_) => 0,
+        Shown::Nothing(_) => 1,
+        Shown::Failed(..) => 2,
+    })
 }
 
 fn all(update: &Update) -> impl Iterator<Item = &Criterion> {
@@ -61,17 +102,52 @@ pub(super) fn scripts(update: &Update) -> Vec<RepoPath> {
     tests.flat_map(|it| run_by(it.shown_by.as_str())).collect()
 }
 
-/// The merge base with the head's tests: on the base itself, a new test fails by being absent.
-/// `None` when a link or a submodule would have to be put back.
-fn control(update: &Update) -> io::Result<Option<Snapshot>> {
-    let (repository, base, scripts) = (&update.repository, &update.base, scripts(update));
-    // A script that the base has may be the very program that is being mended.
-    let is_test = |path: &RepoPath| {
-        (is_among_tests(path) || scripts.contains(path) && !base.contains(path))
-            && update.diff.other_files.contains(path)
-    };
+/// The changed files, as a control sees them.
+#[derive(Default)]
+struct Parts<'a> {
+    /// It keeps these: on the base itself, a new test fails by being absent.
+    tests: Vec<&'a RepoPath>,
+    added: Vec<&'a RepoPath>,
+    /// Edited or removed.
+    altered: Vec<&'a RepoPath>,
+}
+
+impl<'a> Parts<'a> {
+    fn of(update: &'a Update) -> Self {
+        let (mut parts, scripts) = (Self::default(), scripts(update));
+        for path in &update.changed {
+            let is_added = !update.base.contains(path);
+            // A script that the base has may be the very program that is being mended.
+            let is_test = is_among_tests(path) || is_added && scripts.contains(path);
+            if is_test && update.diff.other_files.contains(path) {
+                parts.tests.push(path);
+            } else if is_added {
+                parts.added.push(path);
+            } else {
+                parts.altered.push(path);
+            }
+        }
+        parts
+    }
+}
+
+/// Whether the change writes this reproduction, and adds a file that may be a part of it.
+fn may_fail_by_absence(update: &Update, criterion: &Criterion) -> bool {
+    let Parts { tests, added, .. } = Parts::of(update);
+    let command = criterion.shown_by.as_str();
+    let may_be_run =
+        |path: &&RepoPath| path.extension().is_some() && command.contains(path.file_name());
+    criterion.is_reproduction
+        && !added.is_empty()
+        && (!tests.is_empty() || added.iter().any(may_be_run))
+}
+
+/// The head, with `paths` as the merge base has them. `None` when a link or a submodule would
+/// have to be put back.
+fn without(update: &Update, paths: &[&RepoPath], ground: Ground) -> io::Result<Option<Snapshot>> {
+    let (repository, base) = (&update.repository, &update.base);
     let mut undone = Vec::new();
-    for path in update.changed.iter().filter(|it| !is_test(it)) {
+    for &path in paths {
         if base.points_elsewhere(path) {
             return Ok(None);
         }
@@ -82,7 +158,11 @@ fn control(update: &Update) -> io::Result<Option<Snapshot>> {
     let commit = repository.commit_edits(&update.head, &undone, "Control");
     let control = commit.and_then(|it| repository.snapshot(&it));
     let mut control = control.map_err(io::Error::other)?;
-    for (path, content) in base.laid() {
+    let dependencies = match ground {
+        Ground::Head | Ground::HeadWithOldTests => &update.head,
+        Ground::Control | Ground::ControlWithAdded => base,
+    };
+    for (path, content) in dependencies.laid() {
         control.lay(path, content.clone());
     }
     Ok(Some(control))
@@ -95,7 +175,12 @@ fn means_of(criterion: &Criterion) -> Means {
     }
 }
 
-pub(super) fn judge(spec: &Spec, trials: &[Trial], assessment: &mut Assessment) -> SpecResult {
+pub(super) fn judge(
+    update: &Update,
+    spec: &Spec,
+    trials: &[Trial],
+    assessment: &mut Assessment,
+) -> SpecResult {
     let results = spec.criteria.iter().map(|criterion| {
         let (name, id) = (&spec.name, &criterion.id);
         let (ending, how) = ending(criterion, trials);
@@ -112,7 +197,7 @@ pub(super) fn judge(spec: &Spec, trials: &[Trial], assessment: &mut Assessment) 
         };
         let (result, status) = match ending {
             Ending::Met => (CriterionResult::MET, Status::ran(&detail)),
-            Ending::Fails(excerpt) => unmet(Rule::Unmet, "make it pass", Some(excerpt.clone())),
+            Ending::Fails(excerpt) => unmet(Rule::Unmet, remedy(criterion), Some(excerpt.clone())),
             Ending::PassesAnyway => {
                 let next_step = "write a test that fails without the change";
                 unmet(Rule::NotReproducing, next_step, None)
@@ -122,6 +207,11 @@ pub(super) fn judge(spec: &Spec, trials: &[Trial], assessment: &mut Assessment) 
                 (NOT_RUN, Status::gap(&detail, next_step))
             }
         };
+        if result == CriterionResult::MET {
+            assessment
+                .findings
+                .extend(doubt(update, spec, criterion, trials));
+        }
         assessment.cover(CHECK, format!("{name}/{id}"), status);
         CriterionResult {
             id: id.clone(),
@@ -136,6 +226,32 @@ pub(super) fn judge(spec: &Spec, trials: &[Trial], assessment: &mut Assessment) 
     }
 }
 
+fn remedy(criterion: &Criterion) -> &'static str {
+    let mut words = criterion.shown_by.as_str().split_whitespace();
+    if words.any(|it| ["make", "just", "task"].contains(&it)) {
+        "make it pass; the runner's file, such as the Makefile, is the target branch's, so merge a \
+         new recipe there first"
+    } else {
+        "make it pass"
+    }
+}
+
+/// A test fails on the base, too, when that lacks its script or a helper.
+fn doubt(update: &Update, spec: &Spec, criterion: &Criterion, trials: &[Trial]) -> Option<Finding> {
+    let with_added = worst(trials, &means_of(criterion), Ground::ControlWithAdded);
+    let needs_an_edit = matches!(with_added, Some(Shown::Failed(..) | Shown::Nothing(_)));
+    (!needs_an_edit && may_fail_by_absence(update, criterion)).then(|| {
+        let message = format!(
+            "the new test of `{}` in `{}` may fail on the base only for the lack of a file that the change adds",
+            criterion.id, spec.name
+        );
+        let next_step = "put its helpers among the tests, or have the change approved by someone \
+                         who has seen that it fails for the bug";
+        let place = Location::new(spec.name.path(), criterion.line);
+        Finding::new(Rule::NotReproducing, Effect::Review, message, next_step).at(place)
+    })
+}
+
 enum Ending<'a> {
     Met,
     Fails(&'a bumpgate_core::Excerpt),
@@ -147,25 +263,14 @@ enum Ending<'a> {
 /// With the words that follow the name of its check or test.
 fn ending<'a>(criterion: &Criterion, trials: &'a [Trial]) -> (Ending<'a>, String) {
     let means = means_of(criterion);
-    // Several projects may have a check of that name. The worst speaks for them.
-    let worst = |is_control| {
-        let own = trials
-            .iter()
-            .filter(|it| it.means == means && it.is_control == is_control);
-        own.map(|it| &it.shown).max_by_key(|it| match it {
-            Shown::Passed(_) => 0,
-            Shown::Nothing(_) => 1,
-            Shown::Failed(..) => 2,
-        })
-    };
-    let passes = match worst(false) {
+    let passes = match worst(trials, &means, Ground::Head) {
         None => return (Ending::NotRun, "did not run".to_owned()),
         Some(Shown::Nothing(how)) => return (Ending::NotRun, how.clone()),
         Some(Shown::Failed(how, excerpt)) => return (Ending::Fails(excerpt), how.clone()),
         Some(Shown::Passed(how)) if criterion.is_reproduction => how,
         Some(Shown::Passed(how)) => return (Ending::Met, how.clone()),
     };
-    let (ending, on_base) = match worst(true) {
+    let (ending, on_base) = match worst(trials, &means, Ground::Control) {
         None => (Ending::NotRun, "did not run"),
         Some(Shown::Nothing(how)) => (Ending::NotRun, &**how),
         Some(Shown::Passed(_)) => (Ending::PassesAnyway, "passes too, so it reproduces nothing"),

@@ -1,17 +1,20 @@
 //! Holds a change to the specs that its commits name. Each is read from the target's tip.
 //!
-//! `criteria` runs and judges what shows each criterion. `scope` judges which files change.
+//! `claims` reads the names. `criteria` runs and judges what shows each criterion. `scope` judges
+//! which files change.
 
+mod claims;
 mod criteria;
 mod scope;
 
 use std::collections::BTreeSet;
 
 use bumpgate_core::{Assessment, Effect, Files, Finding, Location, Rule, Verdict};
-use bumpgate_host::git::{CommitId, GitError, Repository};
+use bumpgate_host::git::{CommitId, GitError};
 use bumpgate_ledger::{CriterionResult, Risk, SpecResult, Trust, short};
-use bumpgate_spec::{Malformed, Name, Spec, Status, TRAILER, is_spec};
+use bumpgate_spec::{Malformed, Name, Spec, Status, is_spec};
 use bumpgate_verify::Verified;
+pub use claims::Claims;
 pub(crate) use criteria::try_criteria;
 use serde::Deserialize;
 
@@ -86,12 +89,20 @@ pub(crate) fn take_up(
     if !(policy.specs.require || has_specs(update.tip()) || adds_one()) {
         return Ok(());
     }
-    let values = update.trailers(TRAILER, merging)?;
+    let values = claims::of_change(update, merging)?;
     let names: BTreeSet<Name> = values
         .iter()
         .filter_map(|it| Name::of_trailer(it))
         .collect();
     let (target, mut named) = (&update.comparison.target, Named::default());
+    let meant = values.iter().filter(|it| Name::of_trailer(it).is_none());
+    let meant: BTreeSet<_> = meant.flat_map(|it| claims::mentioned(update, it)).collect();
+    named.unusable.extend(meant.difference(&names).map(|name| {
+        unusable(
+            format!("a commit's `Spec:` line has the name of the spec `{name}` among other words"),
+            format!("write `Spec: {name}` alone on its line, and one such line for each spec"),
+        )
+    }));
     for name in names {
         let (path, unusable) = (name.path(), &mut named.unusable);
         match Spec::read(update.tip(), &name) {
@@ -164,14 +175,16 @@ pub(crate) fn assess(
     assessment.findings.extend(named.unusable.iter().cloned());
     let is_standing = require && named.is_empty() && scope::require(update, assessment);
     if !options.is_batch() {
-        assessment.findings.extend(scope::assess(update, require));
+        assessment
+            .findings
+            .extend(scope::assess(update, require, &verified.trials));
     }
     for spec in &named.ready {
         assessment.findings.extend(spent(update, spec)?);
     }
     let mut found = Assessment::default();
     let results = named.ready.iter();
-    let results = results.map(|it| criteria::judge(it, &verified.trials, &mut found));
+    let results = results.map(|it| criteria::judge(update, it, &verified.trials, &mut found));
     let results = results.collect();
     // A check that leaves that stage out has a gap of its own.
     if options.runs(Stage::Verify) {
@@ -192,28 +205,11 @@ fn spent(update: &Update, spec: &Spec) -> Result<Option<Finding>, GitError> {
     } else {
         &comparison.tip
     };
-    let claims = repository.trailers(TRAILER, None, &[before])?;
-    let earlier = earlier_changes(repository, &claims, spec).next();
+    let earlier = Claims::read(repository, before)?.change_for(spec)?;
     Ok(earlier.map(|commit| {
         let (name, commit) = (&spec.name, short(commit.as_str()));
         let message = format!("the spec `{name}` was already used by {commit}, and is unchanged");
         let next_step = "give this change a spec or a criterion of its own, or have it approved";
         Finding::new(Rule::SpentSpec, Effect::Review, message, next_step)
     }))
-}
-
-/// Of these commits, each with a value of its trailer, those that name this revision of `spec`.
-pub fn earlier_changes<'a>(
-    repository: &'a Repository,
-    claims: &'a [(CommitId, String)],
-    spec: &'a Spec,
-) -> impl Iterator<Item = &'a CommitId> {
-    let naming = claims
-        .iter()
-        .filter(|it| Name::of_trailer(&it.1).as_ref() == Some(&spec.name));
-    naming.map(|it| &it.0).filter(|commit| {
-        let then = repository.snapshot(commit).ok();
-        let then = then.and_then(|it| Spec::read(&it, &spec.name)?.ok());
-        then.is_some_and(|it| it.revision == spec.revision)
-    })
 }

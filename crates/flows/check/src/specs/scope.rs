@@ -5,6 +5,7 @@ use bumpgate_core::{
 };
 use bumpgate_diff::is_among_tests;
 use bumpgate_spec::{Name, Spec, is_spec};
+use bumpgate_verify::Trial;
 
 use super::{STANDING, criteria, malformed};
 use crate::update::Update;
@@ -49,7 +50,7 @@ pub(super) fn require(update: &Update, assessment: &mut Assessment) -> bool {
     is_update
 }
 
-pub(super) fn assess(update: &Update, are_required: bool) -> Vec<Finding> {
+pub(super) fn assess(update: &Update, are_required: bool, trials: &[Trial]) -> Vec<Finding> {
     let (changed, ready) = (&update.changed, &update.specs.ready);
     let specs: Vec<_> = changed
         .iter()
@@ -78,8 +79,7 @@ pub(super) fn assess(update: &Update, are_required: bool) -> Vec<Finding> {
 
     let scripts = criteria::scripts(update);
     let tests = changed.iter().filter(|path| {
-        update.base.contains(path)
-            && !ready.iter().any(|it| it.names(path))
+        is_kept(update, path)
             && (scripts.contains(path) || is_among_tests(path) && loses_a_line(update, path))
     });
     let next_step =
@@ -87,6 +87,12 @@ pub(super) fn assess(update: &Update, are_required: bool) -> Vec<Finding> {
     findings.extend(about(Rule::SpecEdited, tests, &next_step, |files| {
         format!("the change rewrites the tests that judge it, in {files}")
     }));
+    if !criteria::pass_with_old_tests(trials) {
+        let tests = extended_tests(update).into_iter();
+        findings.extend(about(Rule::SpecEdited, tests, &next_step, |files| {
+            format!("the change passes only with the lines that it adds to the tests in {files}")
+        }));
+    }
 
     let outside = changed
         .iter()
@@ -100,6 +106,24 @@ pub(super) fn assess(update: &Update, are_required: bool) -> Vec<Finding> {
         |files| format!("the change touches {files} outside its spec's footprint"),
     ));
     findings
+}
+
+/// The base has it, and no spec gives leave to edit it.
+fn is_kept(update: &Update, path: &RepoPath) -> bool {
+    update.base.contains(path) && !update.specs.ready.iter().any(|it| it.names(path))
+}
+
+/// The test files that only gain lines, which may be a new test, or a `return` in an old one.
+pub(super) fn extended_tests(update: &Update) -> Vec<&RepoPath> {
+    let scripts = criteria::scripts(update);
+    let extended = update.changed.iter().filter(|path| {
+        is_kept(update, path)
+            && is_among_tests(path)
+            && update.diff.other_files.contains(path)
+            && !scripts.contains(path)
+            && !loses_a_line(update, path)
+    });
+    extended.collect()
 }
 
 fn holds_a_spec(update: &Update, path: &RepoPath) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bumpgate_acceptance::{Author, Patch};
-use bumpgate_agent::{Assignment, Setback};
+use bumpgate_agent::Assignment;
 use bumpgate_check::{Checked, Options, Stage, is_always_protected};
 use bumpgate_core::{Edit, Edited, Files};
 use bumpgate_host::git::CommitId;
@@ -41,10 +41,9 @@ impl Work<'_> {
         bumpgate_host::interrupt::check()?;
         let kept = edits_of(&start)?;
         let edits = match proposal.edits {
-            Err(Setback {
-                reason,
-                is_final: true,
-            }) if proposal.question.is_none() => return Ok(Err(reason)),
+            Err(it) if (it.is_final || it.is_outage) && proposal.question.is_none() => {
+                return Ok(Err(it.reason));
+            }
             Err(setback) => Err(setback.reason),
             Ok(new) => self.admit(&start, kept.iter().cloned().chain(new)),
         };

@@ -75,6 +75,18 @@ impl Ending {
             Self::Skipped => "skipped",
         }
     }
+
+    /// What a person can do, where one is needed.
+    pub fn next_step(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Landed | Self::Skipped => return None,
+            Self::Objected => {
+                "answer it or `bumpgate approve --overrule --head BRANCH`, then run again"
+            }
+            Self::Blocked => "revise the spec, commit to the branch or delete it, then run again",
+            Self::Held => "mend that or `bumpgate approve --head BRANCH`, then run again",
+        })
+    }
 }
 
 /// Builds `names`, or with none every ready spec, and lands them on `into` or the default branch.

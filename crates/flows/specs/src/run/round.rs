@@ -13,9 +13,39 @@ const REVIEW: &str = "Spec-Review";
 const SETBACK: &str = "Spec-Setback";
 const QUESTION: &str = "Spec-Question";
 const MAX_CHARS: usize = 600;
+/// Two refs, so that a kill before the branch moves leaves its old commit known too.
+const SLOTS: [&str; 2] = ["a", "b"];
 
 pub(crate) fn branch(name: &Name) -> String {
     format!("bumpgate/spec/{name}")
+}
+
+/// The refs that say which commits are the agent's. A message cannot: an amend keeps it.
+fn marks(
+    repository: &Repository,
+    name: &Name,
+) -> Result<[(String, Option<CommitId>); 2], GitError> {
+    let directory = format!("refs/bumpgate/rounds/{name}");
+    let mut found = repository.refs(&[&directory])?;
+    Ok(SLOTS.map(|slot| {
+        let mark = format!("{directory}/{slot}");
+        let commit = found.remove(&mark);
+        (mark, commit)
+    }))
+}
+
+/// Moves the spec's branch to a commit of the agent's.
+pub(super) fn advance(
+    repository: &Repository,
+    name: &Name,
+    from: Option<&CommitId>,
+    to: &CommitId,
+) -> Result<(), GitError> {
+    let [first, second] = marks(repository, name)?;
+    let is_taken = from.is_some() && first.1.as_ref() == from;
+    let (mark, old) = if is_taken { second } else { first };
+    repository.swap_ref(&mark, old.as_ref(), to)?;
+    repository.advance(&branch(name), from, to)
 }
 
 #[derive(Debug, Default)]
@@ -43,15 +73,21 @@ impl Round {
                 .into_iter();
             Ok::<_, GitError>(found.find(|it| it.0 == *commit).map(|it| it.1))
         };
-        let Some(round) = value(ROUND)? else {
-            return Ok(Some(Self::default()));
+        let wants_review = value(REVIEW)?.is_some();
+        let marks = marks(repository, &spec.name)?;
+        let is_agents = marks.iter().any(|it| it.1.as_ref() == Some(commit));
+        let Some(round) = value(ROUND)?.filter(|_| is_agents) else {
+            return Ok(Some(Self {
+                wants_review,
+                ..Self::default()
+            }));
         };
         let Some(number) = round.strip_suffix(&of_revision(spec)) else {
             return Ok(None);
         };
         Ok(Some(Self {
             number: number.parse().ok(),
-            wants_review: value(REVIEW)?.is_some(),
+            wants_review,
             setback: value(SETBACK)?,
             question: value(QUESTION)?,
         }))

@@ -5,7 +5,7 @@ use bumpgate_check::{Checked, Options, Request};
 use bumpgate_core::{Assessment, Files, Rule, Verdict, counted};
 use bumpgate_host::git::CommitId;
 use bumpgate_land::{Outcome, Place};
-use bumpgate_ledger::{Body, Hold, Proof, short};
+use bumpgate_ledger::{Body, Hold, Ledger, Proof, short};
 use bumpgate_spec::Spec;
 
 use super::round::{self, Round};
@@ -86,7 +86,7 @@ impl Work<'_> {
                 Ok(built) => built,
                 Err(reason) => return Ok((Ending::Held, format!("the agent: {reason}"))),
             };
-            repository.advance(&branch, at.as_ref(), &commit)?;
+            round::advance(repository, &self.spec.name, at.as_ref(), &commit)?;
             self.place
                 .progress
                 .step(&format!("round {number} is committed"));
@@ -119,12 +119,16 @@ impl Work<'_> {
             place.progress,
         )?;
         let (checked, proof) = gated.record_whole(place.home);
-        let stop = self.objection(&checked).or(setback);
-        if let Some(step) = stop.or_else(|| self.shortcoming(&checked, &proof)) {
+        // A round that added nothing has the work of the one before, which may need no more.
+        let shortcoming = || match self.shortcoming(&checked, &proof)? {
+            failed @ Step::Failed(_) => setback.or(Some(failed)),
+            end @ Step::End(..) => Some(end),
+        };
+        if let Some(step) = self.objection(&checked).or_else(shortcoming) {
             return Ok(step);
         }
         let stop = match self.yard.crew.reviewer {
-            _ if self.was_objected_to(request)? => None,
+            _ if self.was_objected_to(&checked, commit)? => None,
             Some(reviewer) => self.review(reviewer, &checked, &proof, request)?,
             None if round.wants_review => Some(Step::held("it awaits a run with --reviewer")),
             None => None,
@@ -151,13 +155,17 @@ impl Work<'_> {
         })
     }
 
-    /// With no objection open, this means that a person has settled the reviewer's.
-    fn was_objected_to(&self, request: Request) -> Result<bool, Error> {
-        let records = bumpgate_proof::records(request, self.place.home)?.records;
-        let mut entries = records.iter().filter_map(|it| it.0.as_ref().ok());
-        Ok(entries.any(
-            |entry| matches!(&entry.it, Body::Objection(it) if it.reason.starts_with(BY_REVIEWER)),
-        ))
+    /// With no objection open, this means that a person has settled the reviewer's. An objection
+    /// is to a tree, so it may be filed with the round before.
+    fn was_objected_to(&self, checked: &Checked, commit: &CommitId) -> Result<bool, Error> {
+        let (trust, tree) = (&checked.basis().trust, checked.head().tree().to_string());
+        let ledger = Ledger::open(&self.yard.repository, self.place.home)?;
+        let stored = ledger.about(std::slice::from_ref(&tree), commit)?;
+        let mut entries = stored.iter().filter_map(|it| trust.admit(it).ok());
+        Ok(entries.any(|entry| {
+            entry.tree == tree
+                && matches!(&entry.it, Body::Objection(it) if it.reason.starts_with(BY_REVIEWER))
+        }))
     }
 
     /// What keeps the gate from having proved this revision of the spec.

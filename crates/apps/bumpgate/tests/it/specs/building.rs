@@ -11,7 +11,8 @@ use crate::world::{Outcome, World};
 const AGENT: &str = r#"brief=$(cat); name=$(echo "$brief" | sed -n '1s/.*`\(.*\)`/\1/p')
 case $name in
   red) date +%N > not-red;;
-  rude) date +%N > rude;;
+  rude) touch rude;;
+  down) exit 1;;
   asks) echo 'QUESTION: which one?';;
   promotes) sed 's/draft/ready/; s/^criteria/"criteria"/' specs/later.md > specs/own.md; touch promotes;;
   loosens) echo "checks.test = 'true'" > bumpgate.toml; touch loosens;;
@@ -183,6 +184,23 @@ fn an_agent_cannot_edit_its_gate_and_a_reviewer_cannot_approve() {
             ("later", "skipped", "draft"),
         ],
     );
+}
+
+#[test]
+fn an_outage_costs_no_round_and_a_persons_amend_is_kept() {
+    let world = with_specs(&["asks", "down"]);
+    let run = || Outcome::from(world.crew(false).output().unwrap());
+    let down = ("down", "held", "exit code 1");
+    let first = run();
+    ends(&first, &[("asks", "blocked", "which one?"), down]);
+    let held = &first.json["specs"][1];
+    assert!(held["branch"].is_null() && held["next_step"].is_string());
+    world.sh(
+        "git switch -q bumpgate/spec/asks; echo mine > asks; git add asks
+         git commit -q --amend --no-edit; git switch -q main",
+    );
+    ends(&run(), &[("asks", "landed", ""), down]);
+    assert_eq!(world.sh("cat asks").trim(), "mine");
 }
 
 #[test]

@@ -65,6 +65,104 @@ fn a_change_is_judged_by_the_targets_spec_and_tests() {
 }
 
 #[test]
+fn an_old_test_may_gain_lines_unless_the_change_passes_by_them() {
+    let world = project(
+        "",
+        &[
+            ("specs/mend.md", &spec("", "test: cat tests/* | sh -e")),
+            ("tests/a.sh", "grep -q mended app\n"),
+        ],
+    );
+    world
+        .gate_for(
+            "mend",
+            "echo mended > app; echo 'test -s app' >> tests/a.sh",
+        )
+        .is("pass");
+    let gated = world.gate_for("mend", "sed -i '1i exit 0' tests/a.sh");
+    gated.is("review").finds("spec/edited", "passes only with");
+
+    world.sh("git switch -q main; git merge -q work");
+    assert_eq!(world.spec_states(), ["mend merged"]);
+    assert!(world.run("spec status").stdout.contains("unproved it"));
+    world.sh("git reset -q --hard HEAD~; git switch -q work");
+    assert_eq!(world.run("approve").code, 0);
+    world.sh("git switch -q main; touch other");
+    assert_eq!(world.commit("Move on").run("land work").code, 0);
+    assert_eq!(world.spec_states(), ["mend shipped"]);
+}
+
+#[test]
+fn a_module_that_a_criterion_runs_is_its_test() {
+    let tests = "test: true python3 -m checks.a -v; true python -m checks.b; true python -m unittest checks.c.Case";
+    let files = ["checks/a.py", "checks/b/__main__.py", "checks/c.py"];
+    let world = project("", &[("specs/mend.md", &spec("", tests))]);
+    world
+        .write(&files.map(|it| (it, "fail()\n")))
+        .commit("Check");
+    let gated = world.gate_for("mend", &format!("sed -i s/fail/exit/ {}", files.join(" ")));
+    gated.finds("spec/edited", "3 files");
+}
+
+#[test]
+fn a_reproduction_must_fail_for_more_than_a_missing_helper() {
+    let world = project("", &[("specs/mend.md", &spec("", REPRODUCTION))]);
+    let hollow =
+        "mkdir tests; echo true > helper.sh; echo 'sh helper.sh || exit 1' > tests/mend.sh";
+    for more in ["", "echo other > app"] {
+        let gated = world.gate_for("mend", &format!("{hollow}; {more}"));
+        gated
+            .is("review")
+            .finds("spec/not-reproducing", "lack of a file");
+    }
+    world
+        .gate_for("mend", &format!("{MEND}; touch news"))
+        .is("pass");
+}
+
+#[test]
+fn a_spec_that_is_named_loosely_is_not_dropped() {
+    let world = project("", &[("specs/mend.md", &spec("", "test: make repro"))]);
+    world.sh("git switch -qc work; touch other");
+    let gate = |line: &str| {
+        world.sh(&format!(
+            "git reset -q --soft main; git add .; git commit -qm Work -m '{line}'"
+        ));
+        world.run("gate --format json")
+    };
+    assert!(gate("spec: mend").stdout.contains("mend/it"));
+    gate("Spec: other, mend (part 1)")
+        .is("block")
+        .finds("spec/unusable", "other words");
+    gate("Spec: see the wiki").is("pass");
+}
+
+#[test]
+fn a_spec_is_merged_by_a_change_for_it_and_not_by_its_own_commit() {
+    let ready = spec("", "test: grep -q mended app");
+    let world = project("", &[("specs/late.md", &ready.replace("ready", "draft"))]);
+    world.sh("git switch -qc early; touch early");
+    world.commit("Early\n\nspec: late").sh("git switch -q main");
+    world.write(&[
+        ("specs/late.md", &ready),
+        ("specs/mend.md", &ready),
+        ("specs/api.md", "# Our API\n"),
+    ]);
+    world.commit("Specify\n\nSpec: mend");
+    assert_eq!(world.spec_states(), ["late ready", "mend ready"]);
+    assert_eq!(world.run("spec list").code, 0);
+
+    world.gate_for("mend", "echo mended > app").is("pass");
+    world.sh("git switch -q main; git merge -q --no-edit early");
+    assert_eq!(world.spec_states(), ["late merged", "mend ready"]);
+    world.sh("git merge -q --squash work");
+    world.commit("Squashed").sh("echo more > app");
+    world.commit("Later\n\nSpec: api");
+    assert_eq!(world.spec_states(), ["late merged", "mend merged"]);
+    assert!(world.run("spec list").stdout.contains("specs/api.md:1"));
+}
+
+#[test]
 fn a_criterion_that_did_not_run_or_reproduces_nothing_is_not_met() {
     let runner =
         |counts| format!("test: \"printf 'running 2 tests\\\\ntest result: ok. {counts}\\\\n'\"");
