@@ -6,11 +6,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::days;
+use crate::state::Key;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FeedHealth {
     pub category: String,
-    /// A URL, or the path of a repository or an OPML file as the policy gives it.
+    /// A URL without its query, or the path of a repository or an OPML file as the policy gives it.
     pub address: String,
     pub state: FeedState,
     pub last_success: Option<Timestamp>,
@@ -60,6 +61,9 @@ pub(crate) struct SourceRecord {
     /// When the state was found missing. What it held then may have been posted.
     pub(crate) forgotten: Option<Timestamp>,
     pub(crate) warned: Option<Timestamp>,
+    /// A repository's seen keys, which spares a search of all keys for them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) keys: Vec<Key>,
 }
 
 impl SourceRecord {

@@ -8,6 +8,8 @@ use jiff::Timestamp;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use crate::state::Key;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Item {
     /// All its text is plain, and from outside.
@@ -17,7 +19,7 @@ pub(crate) struct Item {
     pub(crate) source: String,
     /// As the feed gave it, then where that redirects to.
     pub(crate) links: Vec<Link>,
-    /// The canonical form of those links that are this item's alone.
+    /// The hashed canonical form of those links that are this item's alone.
     pub(crate) pages: Vec<String>,
     /// When it was published, or else collected.
     pub(crate) date: Timestamp,
@@ -41,7 +43,12 @@ pub(crate) enum Kind {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Exposure {
     pub(crate) id: String,
-    /// Its name and version.
+    /// The origin that found it, and the keys under which that saw it.
+    #[serde(default)]
+    pub(crate) repository: i64,
+    #[serde(default)]
+    pub(crate) keys: Vec<Key>,
+    /// Its name and affected versions.
     pub(crate) package: String,
     pub(crate) severity: Option<Severity>,
     pub(crate) is_malware: bool,

@@ -1,9 +1,11 @@
 use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
-use bumpgate_core::Verdict;
+use bumpgate_core::{Progress, Silent, Verdict};
 use bumpgate_host::grants::Reach;
 use bumpgate_host::{Home, clock};
+use bumpgate_report::printable;
 use bumpgate_watch::{CollectOptions, DigestOptions, STATE_REF, Setting, StateLocation, opml};
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
@@ -71,12 +73,7 @@ pub(super) fn run(command: &Command, context: &Context) -> Result<u8, Failure> {
                     allow_private_feeds: *allow_private_feeds,
                 })
             })?;
-            report(
-                context,
-                &collected,
-                json!(collected),
-                collected.is_failure(),
-            )
+            report(context, &collected, json!(collected), &collected.reasons())
         }
         Command::Digest {
             categories,
@@ -94,7 +91,7 @@ pub(super) fn run(command: &Command, context: &Context) -> Result<u8, Failure> {
                     no_model: *no_model,
                 })
             })?;
-            report(context, &digested, json!(digested), digested.is_failure())
+            report(context, &digested, json!(digested), &digested.reasons())
         }
         Command::Import { opml } => {
             let remedy = "name the OPML file that your feed reader exports".to_owned();
@@ -102,10 +99,18 @@ pub(super) fn run(command: &Command, context: &Context) -> Result<u8, Failure> {
             let feeds = (bytes.map_err(|it| it.to_string())).and_then(|it| opml::read(&it));
             let feeds =
                 feeds.map_err(|it| Failure::new(format!("{}: {it}", opml.display()), remedy))?;
-            print(&opml::as_policy(&feeds))?;
+            print(&with_advisories_once(&opml::as_policy(&feeds)))?;
             Ok(0)
         }
     }
+}
+
+/// Every category would otherwise post the same advisories. A blank line ends each one's table.
+fn with_advisories_once(policy: &str) -> String {
+    let mut tables = policy.split_inclusive("\n\n");
+    let first = tables.next().map(str::to_owned);
+    let others = tables.map(|it| it.replacen('\n', "\nadvisories = false\n", 1));
+    first.into_iter().chain(others).collect()
 }
 
 impl State {
@@ -118,13 +123,19 @@ impl State {
             Some(path) => StateLocation::Directory(context.directory().join(path)),
             None => StateLocation::Ref(self.state_ref.clone().unwrap_or_default()),
         };
+        // Cron mails whatever is written, so a good run leaves stderr empty.
+        let progress: &dyn Progress = if io::stderr().is_terminal() {
+            &Spinner::start()
+        } else {
+            &Silent
+        };
         let done = work(Setting {
             directory: context.directory(),
             state: &state,
             network: context.network()?,
             reach: &Reach::from_env(),
             now: clock::now(),
-            progress: &Spinner::start(),
+            progress,
         });
         done.map_err(|it| Failure::new(it.to_string(), it.remedy().map(str::to_owned)))
     }
@@ -134,14 +145,17 @@ fn report(
     context: &Context,
     summary: &dyn Display,
     mut json: Value,
-    is_failure: bool,
+    reasons: &[String],
 ) -> Result<u8, Failure> {
     json["schema"] = 1.into();
     context.result(&summary.to_string(), &json)?;
-    let verdict = if is_failure {
-        Verdict::Inconclusive
-    } else {
+    for reason in reasons {
+        writeln!(io::stderr(), "bumpgate: {}", printable(reason))?;
+    }
+    let verdict = if reasons.is_empty() {
         Verdict::Pass
+    } else {
+        Verdict::Inconclusive
     };
     Ok(verdict.exit_code())
 }

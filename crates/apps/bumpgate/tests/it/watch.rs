@@ -225,3 +225,33 @@ fn a_mistake_in_the_section_is_named_by_line_by_watch_and_by_check() {
         .run("watch collect --state-dir state")
         .refuses(&["bumpgate.toml:3", "`feed`"]);
 }
+
+#[test]
+fn stderr_is_empty_on_a_good_run_and_has_the_reason_of_a_bad_one() {
+    let world = World::new();
+    let web = Server::start(|_| Response::ok(rss("News", ["<title>Story</title>".to_owned()])));
+    let policy = format!("watch.categories.news.feeds = ['{}']", web.url("/"));
+    world.write(&[("bumpgate.toml", &policy)]);
+    let good = world.run("watch collect --allow-private-feeds --state-dir ../state");
+    assert_eq!((good.code, good.stderr.as_str()), (0, ""));
+    for (command, reason) in [("collect", "address is private"), ("digest", "no `sinks`")] {
+        let bad = world.run(&format!("watch {command} --state-dir ../state"));
+        assert!(
+            bad.code == 4 && bad.stderr.contains(reason),
+            "{}",
+            bad.stderr
+        );
+    }
+}
+
+#[test]
+fn an_import_leaves_the_advisories_to_its_first_category() {
+    let world = World::new();
+    let folder =
+        |it| format!("<outline text='{it}'><outline xmlUrl='https://{it}.example'/></outline>");
+    let folders = ["a", "b", "c"].map(folder).concat();
+    world.write(&[("feeds.opml", &format!("<opml>{folders}</opml>"))]);
+    let policy = world.run("watch import feeds.opml").stdout;
+    let is_without = |it| policy.contains(&format!("\"{it}\"]\nadvisories = false\nfeeds"));
+    assert_eq!(["a", "b", "c"].map(is_without), [false, true, true]);
+}

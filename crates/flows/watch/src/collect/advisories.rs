@@ -1,15 +1,17 @@
 //! Scans each watched repository, and makes candidates of its advisories and KEV entries.
 
+use std::collections::BTreeSet;
 use std::iter;
 use std::path::Path;
 
 use bumpgate_advisories::{Advisories, Dataset, Exploits, Services, Store};
-use bumpgate_core::{AdvisorySummary, Effect, Finding, PackageRef, Report, Status};
+use bumpgate_core::{AdvisorySummary, Effect, Finding, PackageRef, Report, Severity, Status};
 use bumpgate_host::Network;
 use bumpgate_host::git::Repository;
 use bumpgate_notify::Link;
 use bumpgate_report::advisory_page;
 use bumpgate_scan::Scan;
+use foldhash::HashMap;
 use jiff::{SignedDuration, Timestamp};
 
 use super::marks::Marks;
@@ -18,7 +20,7 @@ use crate::CollectOptions;
 use crate::feed::tidy;
 use crate::item::{Exposure, Item, Kind};
 use crate::project::Project;
-use crate::state::hash;
+use crate::state::{Key, hash};
 
 /// How the repository that holds the policy is named among the others.
 const OWN: &str = ".";
@@ -29,7 +31,7 @@ const TITLE_CHARS: usize = 200;
 struct Surveyed {
     address: String,
     name: String,
-    /// `None` when nothing was looked up.
+    /// `None` when nothing could be looked up.
     findings: Option<Vec<Finding>>,
     gaps: Vec<String>,
 }
@@ -77,6 +79,10 @@ pub(super) fn survey<'a>(
     if !categories.is_empty() {
         mark_exploited(&mut surveyed, &store, options);
     }
+    let floor = project.watchlist.min_severity;
+    for findings in surveyed.iter_mut().flat_map(|it| &mut it.findings) {
+        findings.retain(|it| (it.advisory.as_ref()).is_some_and(|it| counts(it, floor)));
+    }
     let pairs = (categories.into_iter()).flat_map(|it| iter::repeat(it).zip(&surveyed));
     let harvests = pairs.map(|((category, rules), repository)| {
         let origin = Origin {
@@ -117,10 +123,8 @@ fn scan(
         _ => project.readable(path).map_err(|it| it.to_string())?,
     };
     let root = fs_err::canonicalize(root).map_err(|it| it.to_string())?;
-    let filters = bumpgate_scan::Options {
-        min_severity: project.watchlist.min_severity,
-        ..Default::default()
-    };
+    // `min_severity` is applied later, once it is known what is exploited.
+    let filters = bumpgate_scan::Options::default();
     let exploits = Exploits::open(&Store::new(options.home));
     let place = (options.home, options.setting.network);
     let scan = bumpgate_scan::scan(&root, Path::new(OWN), filters, advisories, exploits, place);
@@ -145,9 +149,15 @@ fn outcome(report: Report) -> (Option<Vec<Finding>>, Vec<String>) {
         .any(|it| matches!(it.status, Status::Ran { .. }));
     let gaps = coverage.iter().filter(|it| it.status.is_gap());
     let gaps = gaps.map(|it| format!("{}: {}", it.subject, it.status.reason().unwrap_or("")));
-    let was_read = has_run || !findings.is_empty();
+    let gaps: Vec<_> = gaps.collect();
+    let was_read = has_run || !findings.is_empty() || gaps.is_empty();
     findings.retain(|it| it.effect == Effect::Block);
-    (was_read.then_some(findings), gaps.collect())
+    (was_read.then_some(findings), gaps)
+}
+
+fn counts(advisory: &AdvisorySummary, floor: Option<Severity>) -> bool {
+    let is_minor = advisory.severity.is_some() && advisory.severity < floor;
+    advisory.is_malware || advisory.known_exploited || !is_minor
 }
 
 /// KEV is fetched only for a repository that has an advisory with a CVE.
@@ -176,13 +186,15 @@ fn mark_exploited(surveyed: &mut [Surveyed], store: &Store, options: CollectOpti
 impl Surveyed {
     fn harvest<'a>(&self, origin: Origin<'a>, now: Timestamp) -> Harvest<'a> {
         let reading = self.findings.as_ref().map(|findings| {
-            let candidates = findings.iter().filter_map(|finding| {
-                let (package, advisory) = (finding.package.as_ref()?, finding.advisory.as_ref()?);
-                let item = self.item(package, advisory, &finding.next_step, now);
-                Some(candidates(&origin, package, advisory, item))
+            let cases = cases(findings, origin.id);
+            let candidates = cases.iter().flat_map(|case| {
+                // Its entry in KEV is a second item, which may come years after the advisory.
+                let listed = case.advisory.known_exploited.then_some("exploited");
+                let events = iter::once("published").chain(listed);
+                events.map(move |event| self.candidate(case, event, now))
             });
             Reading {
-                candidates: candidates.flatten().collect(),
+                candidates: candidates.collect(),
                 ..Reading::default()
             }
         });
@@ -197,13 +209,19 @@ impl Surveyed {
         }
     }
 
-    fn item(
-        &self,
-        package: &PackageRef,
-        advisory: &AdvisorySummary,
-        next_step: &str,
-        now: Timestamp,
-    ) -> Item {
+    fn candidate(&self, case: &Case, event: &str, now: Timestamp) -> Candidate {
+        let keys = case.keys(event);
+        Candidate {
+            own_keys: keys.clone(),
+            shared_keys: Vec::new(),
+            traces: Vec::new(),
+            published: (case.advisory.published).and_then(|it| Timestamp::from_second(it).ok()),
+            item: Some(self.item(case, keys, now)),
+        }
+    }
+
+    fn item(&self, case: &Case, keys: Vec<Key>, now: Timestamp) -> Item {
+        let (package, advisory) = (case.package, case.advisory);
         let id = package.id.to_string();
         let is_bare = |it: char| it.is_ascii_alphanumeric() || "@/:._-".contains(it);
         let argument = if id.chars().all(is_bare) {
@@ -212,7 +230,7 @@ impl Surveyed {
             shlex::try_quote(&id).ok()
         };
         let is_fixable = advisory.fixed.is_some() || advisory.is_malware;
-        let version = package.version.as_deref().unwrap_or_default();
+        let versions = Vec::from_iter(case.versions.clone()).join(" and ");
         Item {
             title: tidy(&advisory.title, TITLE_CHARS),
             summary: String::new(),
@@ -225,35 +243,61 @@ impl Surveyed {
             flaws: advisory.ids().map(str::to_ascii_uppercase).collect(),
             kind: Kind::Advisory(Exposure {
                 id: advisory.id.clone(),
-                package: format!("{} {version}", package.id.name).trim().to_owned(),
+                repository: case.repository,
+                keys,
+                package: format!("{} {versions}", package.id.name).trim().to_owned(),
                 severity: advisory.severity,
                 is_malware: advisory.is_malware,
                 is_exploited: advisory.known_exploited,
-                next_step: next_step.to_owned(),
+                next_step: case.next_step.to_owned(),
                 command: (argument.filter(|_| is_fixable)).map(|it| format!("bumpgate fix {it}")),
             }),
         }
     }
 }
 
-/// Its entry in KEV is a second item, which may come years after the advisory. Any alias counts,
-/// since the id that leads can change.
-fn candidates(
-    origin: &Origin,
-    package: &PackageRef,
-    advisory: &AdvisorySummary,
-    item: Item,
-) -> impl Iterator<Item = Candidate> + use<> {
-    let (scope, package) = (origin.id.to_string(), package.id.to_string());
-    let candidate = |event, item| Candidate {
-        own_keys: (advisory
-            .ids()
-            .map(|id| hash(&[&scope, &package, id, event])))
-        .collect(),
-        shared_keys: Vec::new(),
-        published: (advisory.published).and_then(|it| Timestamp::from_second(it).ok()),
-        item: Some(item),
-    };
-    let listed = (advisory.known_exploited).then(|| candidate("exploited", item.clone()));
-    iter::once(candidate("published", item)).chain(listed)
+/// One advisory against those versions of a package that have the same fix.
+struct Case<'a> {
+    repository: i64,
+    package: &'a PackageRef,
+    advisory: &'a AdvisorySummary,
+    next_step: &'a str,
+    versions: BTreeSet<&'a str>,
+}
+
+fn cases(findings: &[Finding], repository: i64) -> Vec<Case<'_>> {
+    let (mut cases, mut places) = (Vec::new(), HashMap::default());
+    for finding in findings {
+        let (Some(package), Some(advisory)) = (&finding.package, &finding.advisory) else {
+            continue;
+        };
+        let case = Case {
+            repository,
+            package,
+            advisory,
+            next_step: &finding.next_step,
+            versions: BTreeSet::new(),
+        };
+        let place = *places.entry(case.keys("")).or_insert(cases.len());
+        if place == cases.len() {
+            cases.push(case);
+        }
+        cases[place].versions.extend(package.version.as_deref());
+    }
+    cases
+}
+
+impl Case<'_> {
+    /// Any alias counts, since the id that leads can change. A move from one flawed version to
+    /// another is nothing new, but each malicious release is.
+    fn keys(&self, event: &str) -> Vec<Key> {
+        let (scope, package) = (self.repository.to_string(), self.package.id.to_string());
+        let release = if self.advisory.is_malware {
+            self.package.version.as_deref()
+        } else {
+            self.advisory.fixed.as_deref()
+        };
+        let key = |id: &str| hash(&[&scope, &package, release.unwrap_or_default(), id, event]);
+        self.advisory.ids().map(key).collect()
+    }
 }

@@ -1,11 +1,13 @@
 //! The one transaction of a collection. An item is seen, queued and behind its feed's validator
 //! together or not at all, and whether it is new is decided here, after any other run's writes.
 
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
-use super::{Collected, Harvest, Intake, Origin, Reading};
+use super::{Candidate, Collected, Harvest, Intake, Origin, Reading};
 use crate::feed::tidy;
 use crate::health::SourceRecord;
+use crate::item::Item;
 use crate::project::Project;
 use crate::state::{History, Tables};
 use crate::{Error, days};
@@ -78,8 +80,13 @@ pub(super) fn record(
             let record = records.remove(&origin.id);
             let mut record = record.unwrap_or_else(|| origin.new_record(&history));
             if let Some(reading) = &harvest.reading {
+                if origin.is_repository && harvest.error.is_none() {
+                    intake.withdrawn +=
+                        withdraw(tables, origin.id, &mut record, &reading.candidates)?;
+                }
                 admit(tables, origin, reading, &mut record, &mut intake, now)?;
             }
+            record.address.clone_from(&origin.address);
             note_outcome(&mut record, harvest.error.as_deref(), now);
             tables.set_source(origin.id, &record)?;
             let list = if origin.is_repository {
@@ -88,6 +95,13 @@ pub(super) fn record(
                 &mut collected.feeds
             };
             list.push(record.health(rules, now));
+        }
+        // What is left is no longer watched here, or has no lockfile any more.
+        for (id, record) in &mut records {
+            if record.category == *name && !record.keys.is_empty() {
+                intake.withdrawn += withdraw(tables, *id, record, &[])?;
+                tables.set_source(*id, record)?;
+            }
         }
         let mut category = tables.category(name, now)?;
         intake.expired = tables.expire(name, now)?;
@@ -103,6 +117,33 @@ pub(super) fn record(
     (history.collected, history.forgotten) = (Some(now), None);
     tables.set_history(&history)?;
     Ok(collected)
+}
+
+/// Forgets what a repository no longer has, so that it is new if it returns. Gives the number of
+/// unsent advisories that were no longer true as written. One that only changed is then new too.
+fn withdraw(
+    tables: Tables,
+    repository: i64,
+    record: &mut SourceRecord,
+    present: &[Candidate],
+) -> Result<usize, Error> {
+    let exposures = (present.iter()).filter_map(|it| it.item.as_ref().and_then(Item::exposure));
+    let exposures: HashMap<_, _> = exposures.map(|it| (&it.keys, it)).collect();
+    let keys: HashSet<_> = present.iter().flat_map(|it| &it.own_keys).collect();
+    let mut gone = std::mem::take(&mut record.keys);
+    gone.retain(|it| !keys.contains(it));
+    let mut outdated = Vec::new();
+    for (id, item) in tables.waiting_advisories(&record.category)? {
+        if let Some(queued) = item.exposure().filter(|it| it.repository == repository)
+            && exposures.get(&queued.keys) != Some(&queued)
+        {
+            gone.extend(&queued.keys);
+            outdated.push(id);
+        }
+    }
+    tables.forget(&gone)?;
+    tables.discard(&outdated)?;
+    Ok(outdated.len())
 }
 
 fn admit(
@@ -131,6 +172,12 @@ fn admit(
         }
         tables.see(&candidate.own_keys, origin.id, now)?;
         tables.see(&candidate.shared_keys, origin.id, now)?;
+        tables.see(&candidate.traces, origin.id, now)?;
+    }
+    if origin.is_repository {
+        (record.keys).extend(reading.candidates.iter().flat_map(|it| &it.own_keys));
+        record.keys.sort_unstable();
+        record.keys.dedup();
     }
     if record.read.is_none() && !origin.is_repository {
         record.last_new_item = dates().flatten().max().or(Some(now));

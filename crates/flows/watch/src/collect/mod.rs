@@ -5,6 +5,7 @@ mod fetch;
 mod intake;
 mod marks;
 mod news;
+mod reuse;
 mod summary;
 
 use std::path::Path;
@@ -13,7 +14,7 @@ use std::sync::{Mutex, PoisonError};
 use bumpgate_core::counted;
 use bumpgate_host::http::{Addresses, Validator};
 use bumpgate_watchlist::{Address, Category, Page, Source, opml};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
@@ -33,6 +34,7 @@ struct Origin<'a> {
     id: i64,
     category: &'a str,
     rules: &'a Category,
+    /// As it may be shown and stored.
     address: String,
     is_repository: bool,
 }
@@ -56,6 +58,8 @@ struct Candidate {
     own_keys: Vec<Key>,
     /// Those of its links, which another feed may share.
     shared_keys: Vec<Key>,
+    /// Those that only record how its feed uses a page.
+    traces: Vec<Key>,
     published: Option<Timestamp>,
     /// `None` for one that is already known.
     item: Option<Item>,
@@ -112,6 +116,7 @@ pub fn collect(options: CollectOptions) -> Result<Collected, Error> {
 fn feeds<'a>(project: &'a Project) -> Vec<(Origin<'a>, Target<'a>)> {
     let (mut feeds, mut listed) = (Vec::new(), HashSet::default());
     for (category, rules) in &project.watchlist.categories {
+        let mut namesakes = HashMap::<_, usize>::default();
         let targets = rules.feeds.iter().flat_map(|source| match source {
             Source::Feed(address) => vec![feed(address.clone())],
             Source::Page(page) => vec![(page.address.url().to_string(), Target::Page(page))],
@@ -123,17 +128,35 @@ fn feeds<'a>(project: &'a Project) -> Vec<(Origin<'a>, Target<'a>)> {
                 Target::Page(page) => &page.items.text,
                 _ => "",
             };
+            let id = hash(&[category, "feed", &address, selector]);
+            if !listed.insert(id) {
+                continue;
+            }
+            let mut address = without_query(&address);
+            let count = namesakes.entry(address.clone()).or_default();
+            *count += 1;
+            if *count > 1 {
+                address = format!("{address} ({count})");
+            }
             let origin = Origin {
-                id: hash(&[category, "feed", &address, selector]),
+                id,
                 category,
                 rules,
                 address,
                 is_repository: false,
             };
-            feeds.extend(listed.insert(origin.id).then_some((origin, target)));
+            feeds.push((origin, target));
         }
     }
     feeds
+}
+
+/// A query can hold a token. Where a login was cut from an address, only its `&` may be left.
+fn without_query(address: &str) -> String {
+    match address.split_once(['?', '&', '#']) {
+        Some((start, _)) => format!("{start}?…"),
+        None => address.to_owned(),
+    }
 }
 
 fn feed(address: Address) -> (String, Target<'static>) {

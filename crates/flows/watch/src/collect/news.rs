@@ -13,11 +13,12 @@ use url::Url;
 use super::fetch::Fetcher;
 use super::intake::Horizon;
 use super::marks::Marks;
+use super::reuse::{Reuse, Sighting};
 use super::{Candidate, Harvest, Origin, Reading, Target};
 use crate::feed::{self, Document, Entry, canonical, is_a_wall};
 use crate::health::SourceRecord;
 use crate::item::{Item, Kind, flaws_in};
-use crate::state::{Key, State, hash};
+use crate::state::{Key, State, Tables, hash};
 use crate::{Error, days};
 
 const MAX_ENTRIES: usize = 10_000;
@@ -42,6 +43,10 @@ pub(super) struct Reader<'a> {
 struct Lead<'a> {
     entry: &'a Entry,
     own_key: Key,
+    has_id: bool,
+    /// Its title, or else its summary.
+    words: &'a str,
+    traces: Vec<Key>,
     /// Canonical.
     pages: Vec<String>,
     destination: Option<Url>,
@@ -59,7 +64,7 @@ impl Reader<'_> {
             Err(error) => (None, Some(error)),
             Ok(None) => (None, None),
             Ok(Some((document, validator))) => {
-                let candidates = self.candidates(&origin, &document, record)?;
+                let candidates = self.candidates(&origin, target, &document, record)?;
                 let reading = Reading {
                     validator,
                     candidates,
@@ -79,12 +84,13 @@ impl Reader<'_> {
         target: &Target,
         validator: &Validator,
     ) -> Result<Option<(Document, Validator)>, String> {
-        let address = match target {
-            Target::Feed(address) => address,
-            Target::Page(page) => &page.address,
-            Target::Unusable(reason) => return Err(reason.clone()),
+        let address = target.url()?;
+        // The HTTP client may quote the address.
+        let discreet = |error: String| match address.query() {
+            Some(query) => error.replace(&format!("?{query}"), "?…"),
+            None => error,
         };
-        let Some(reply) = self.fetcher.feed(address.url(), validator)? else {
+        let Some(reply) = self.fetcher.feed(address, validator).map_err(discreet)? else {
             return Ok(None);
         };
         let text = decode(&reply.body, reply.content_type.as_deref());
@@ -112,37 +118,49 @@ impl Reader<'_> {
     fn candidates(
         &self,
         origin: &Origin,
+        target: &Target,
         document: &Document,
         record: &SourceRecord,
     ) -> Result<Vec<Candidate>, Error> {
         let shared_keys = |pages: &[String]| -> Vec<_> {
             (pages.iter().map(|it| hash(&[origin.category, it]))).collect()
         };
-        let mut leads = leads(origin, document);
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        state.read(|tables| {
+        let (mut leads, mut reuse) = (leads(origin, document), Reuse::new(origin));
+        self.read_state(|tables| {
             leads.iter_mut().try_for_each(|lead| {
-                lead.is_known = tables.has_seen(&[lead.own_key])?
-                    || tables.has_seen(&shared_keys(&lead.pages))?;
+                lead.is_known = tables.has_seen(&[lead.own_key])?;
+                lead.sift_pages(tables, &mut reuse)?;
+                lead.is_known = lead.is_known || tables.has_seen(&shared_keys(&lead.pages))?;
                 Ok(())
             })
         })?;
-        drop(state);
         if origin.rules.follow_links {
             let dates = document.entries.iter().map(|it| it.date);
             self.follow(&mut leads, Horizon::of(origin, record, dates));
         }
+        if leads.iter().any(|it| it.destination.is_some()) {
+            self.read_state(|tables| {
+                (leads.iter_mut()).try_for_each(|it| it.add_destination(tables, &mut reuse))
+            })?;
+        }
+        let address = target.url().ok();
         let mut source = document.title.plain(SOURCE_CHARS);
         if source.is_empty() {
             source.extend(origin.address.split('/').nth(2));
         }
-        let candidate = |lead: Lead| Candidate {
+        let candidate = |mut lead: Lead| Candidate {
             own_keys: vec![lead.own_key],
             shared_keys: shared_keys(&lead.pages),
+            traces: std::mem::take(&mut lead.traces),
             published: lead.entry.date,
-            item: (!lead.is_known).then(|| self.item(lead, origin, &source)),
+            item: (!lead.is_known).then(|| self.item(&lead, origin, address, &source)),
         };
         Ok(leads.into_iter().map(candidate).collect())
+    }
+
+    fn read_state(&self, look: impl FnOnce(Tables) -> Result<(), Error>) -> Result<(), Error> {
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        state.read(look)
     }
 
     /// One after another, which spares the site.
@@ -158,16 +176,17 @@ impl Reader<'_> {
         let page = |lead: &Lead| lead.destination.as_ref().map(canonical);
         let walls = crowded(leads.iter().map(|it| (page(it), it.entry)));
         for lead in leads {
-            match page(lead) {
-                Some(page) if walls.contains(&page) => lead.destination = None,
-                page => lead.pages.extend(page),
+            if page(lead).is_some_and(|it| walls.contains(&it)) {
+                lead.destination = None;
             }
         }
     }
 
-    fn item(&self, lead: Lead, origin: &Origin, source: &str) -> Item {
+    fn item(&self, lead: &Lead, origin: &Origin, address: Option<&Url>, source: &str) -> Item {
         let entry = lead.entry;
-        let link = entry.link.as_ref().map_or("", Url::as_str);
+        let links = entry.link.iter().chain(&lead.destination);
+        let links: Vec<_> = links.map(|it| without_token(it, address)).collect();
+        let link = links.first().map_or("", Url::as_str);
         let (mut title, mut summary) = (
             entry.title.plain(TITLE_CHARS),
             entry.summary.plain(SUMMARY_CHARS),
@@ -185,13 +204,13 @@ impl Reader<'_> {
         let yours = self.marks.in_news(&title, &summary, &named);
         let titled = Some(flaws_in(&[&title])).filter(|it| !it.is_empty());
         let flaws = Some(titled.unwrap_or(named)).filter(|it| it.len() <= MAX_FLAWS);
-        let links = entry.link.iter().chain(&lead.destination);
+        let pages = lead.pages.iter().map(|it| format!("{:x}", hash(&[it])));
         Item {
-            links: links.filter_map(Link::new).collect(),
+            links: links.iter().filter_map(Link::new).collect(),
             title,
             summary,
             source: source.to_owned(),
-            pages: lead.pages,
+            pages: pages.collect(),
             date: entry.date.unwrap_or(self.now),
             flaws: flaws.unwrap_or_default(),
             kind: Kind::News {
@@ -200,6 +219,67 @@ impl Reader<'_> {
             },
         }
     }
+}
+
+impl Target<'_> {
+    fn url(&self) -> Result<&Url, String> {
+        match self {
+            Self::Feed(address) => Ok(address.url()),
+            Self::Page(page) => Ok(page.address.url()),
+            Self::Unusable(reason) => Err(reason.clone()),
+        }
+    }
+}
+
+impl Lead<'_> {
+    /// Keeps the pages that are its own.
+    fn sift_pages(&mut self, tables: Tables, reuse: &mut Reuse) -> Result<(), Error> {
+        for page in std::mem::take(&mut self.pages) {
+            let sighting = Sighting {
+                page: &page,
+                title: self.words,
+                may_be_edited: !self.has_id,
+            };
+            if self.is_known {
+                self.traces.extend(reuse.traces_of(&page, self.words));
+            } else if !reuse.identifies(tables, sighting, &mut self.traces)? {
+                continue;
+            }
+            self.pages.push(page);
+        }
+        Ok(())
+    }
+
+    fn add_destination(&mut self, tables: Tables, reuse: &mut Reuse) -> Result<(), Error> {
+        let Some(page) = self.destination.as_ref().map(canonical) else {
+            return Ok(());
+        };
+        // A redirect to another spelling of its own link was judged with that.
+        let [shown, _] = reuse.traces_of(&page, self.words);
+        if self.traces.contains(&shown) {
+            return Ok(());
+        }
+        let sighting = Sighting {
+            page: &page,
+            title: self.words,
+            may_be_edited: false,
+        };
+        if reuse.identifies(tables, sighting, &mut self.traces)? {
+            self.pages.push(page);
+        } else {
+            self.destination = None;
+        }
+        Ok(())
+    }
+}
+
+/// A link such as `#top` inherits the query of its feed's address.
+fn without_token(link: &Url, address: Option<&Url>) -> Url {
+    let mut link = link.clone();
+    if address.is_some_and(|it| it.query() == link.query() && it.path() == link.path()) {
+        link.set_query(None);
+    }
+    link
 }
 
 fn leads<'a>(origin: &Origin, document: &'a Document) -> Vec<Lead<'a>> {
@@ -232,6 +312,9 @@ fn leads<'a>(origin: &Origin, document: &'a Document) -> Vec<Lead<'a>> {
         Lead {
             entry,
             own_key,
+            has_id: id.is_some(),
+            words,
+            traces: Vec::new(),
             pages,
             destination: None,
             is_known: false,

@@ -1,5 +1,7 @@
 //! What a digest says of its own trouble. Each warning is repeated once a window, and no more.
 
+use std::collections::BTreeSet;
+
 use bumpgate_core::counted;
 use jiff::Timestamp;
 
@@ -13,6 +15,7 @@ pub(super) struct Alerts {
     has_stories: bool,
     is_silent: bool,
     expired: usize,
+    losses: BTreeSet<String>,
     sources: Vec<i64>,
 }
 
@@ -34,6 +37,7 @@ impl Alerts {
                 "{items} waited {KEEP_DAYS} days and expired unsent. Raise max_stories, or send digests more often."
             ));
         }
+        warnings.extend(category.losses.iter().cloned());
         let window = desk.rules.silence_days;
         let is_silent = !has_stories
             && desk.has_passed(Some(category.silent_since), window)
@@ -68,6 +72,7 @@ impl Alerts {
             has_stories,
             is_silent,
             expired: category.expired,
+            losses: category.losses,
             sources,
         })
     }
@@ -78,6 +83,7 @@ impl Alerts {
         let mut category = tables.category(desk.name, now)?;
         category.forgotten = None;
         category.expired = category.expired.saturating_sub(self.expired);
+        category.losses.retain(|it| !self.losses.contains(it));
         if self.has_stories {
             category.silent_since = now;
         } else if self.is_silent {
@@ -95,7 +101,14 @@ impl Alerts {
 }
 
 impl Desk<'_> {
-    fn date(self, moment: Timestamp) -> String {
+    /// For the next digest to say.
+    pub(super) fn note_loss(self, tables: Tables, warning: &str) -> Result<(), Error> {
+        let mut category = tables.category(self.name, self.options.setting.now)?;
+        category.losses.insert(warning.to_owned());
+        tables.set_category(self.name, &category)
+    }
+
+    pub(super) fn date(self, moment: Timestamp) -> String {
         self.options
             .time_zone
             .to_datetime(moment)

@@ -1,19 +1,25 @@
 //! Sends each sink the parts that it lacks, and records each part as it arrives.
 
-use bumpgate_core::counted;
 use bumpgate_host::interrupt;
 use bumpgate_notify::{Hook, Sink};
 use bumpgate_watchlist as policy;
+use jiff::SignedDuration;
 
 use super::{Delivery, Desk, Issue, Outcome};
 use crate::state::{Digest, KEEP_DAYS, State};
 use crate::{Error, days};
 
+/// The statuses that blame a message, and not the sink.
+const CONTENT_REFUSED: [u16; 3] = [400, 413, 422];
+/// A day, less what the start of a daily run may vary by.
+const REFUSAL_TIME: SignedDuration = SignedDuration::from_hours(23);
+
 pub(super) struct Courier<'a> {
     desk: Desk<'a>,
     routes: Vec<Route>,
     has_worked: bool,
-    abandoned: usize,
+    /// What this run gave up on.
+    losses: Vec<String>,
 }
 
 struct Route {
@@ -38,7 +44,7 @@ impl<'a> Courier<'a> {
             desk,
             routes: desk.rules.sinks.iter().map(route).collect(),
             has_worked: false,
-            abandoned: 0,
+            losses: Vec::new(),
         }
     }
 
@@ -53,20 +59,35 @@ impl<'a> Courier<'a> {
         id: i64,
         digest: &Digest,
     ) -> Result<bool, Error> {
-        let (setting, mut reached) = (self.desk.options.setting, 0);
+        let (desk, mut digest, mut lacking) = (self.desk, digest.clone(), Vec::new());
+        let setting = desk.options.setting;
         self.has_worked = true;
         for route in &mut self.routes {
-            let (name, sink) = (self.desk.name, &route.delivery.sink);
-            setting.progress.step(&format!("sending {name} to {sink}"));
-            reached += usize::from(route.deliver(state, id, digest)?);
+            let sink = route.delivery.sink.clone();
+            (setting.progress).step(&format!("sending {} to {sink}", desk.name));
+            if !route.deliver(desk, state, (id, &mut digest), &mut self.losses)? {
+                lacking.push(sink);
+            }
         }
-        let is_everywhere = reached == self.routes.len();
-        let is_hopeless = reached > 0 && setting.now.duration_since(digest.made) > days(KEEP_DAYS);
-        if is_everywhere || is_hopeless {
+        let has_arrived = lacking.len() < self.routes.len();
+        if lacking.is_empty() {
             state.write(|tables| tables.consume(id))?;
-            self.abandoned += usize::from(!is_everywhere);
+        } else if setting.now.duration_since(digest.made) > days(KEEP_DAYS) {
+            let loss = format!(
+                "The digest of {} was given up, since it did not reach {} in {KEEP_DAYS} days.",
+                desk.date(digest.made),
+                lacking.join(" or ")
+            );
+            state.write(|tables| {
+                if !has_arrived {
+                    tables.release_advisories(id)?;
+                }
+                tables.consume(id)?;
+                desk.note_loss(tables, &loss)
+            })?;
+            self.losses.push(loss);
         }
-        Ok(reached > 0)
+        Ok(has_arrived)
     }
 
     pub(super) fn report(self, issue: &mut Issue) {
@@ -76,35 +97,67 @@ impl<'a> Courier<'a> {
         } else if self.has_worked {
             issue.outcome = Outcome::Delivered;
         }
-        if self.abandoned > 0 {
-            let digests = counted(self.abandoned, "digest");
-            let note = format!("gave up on {digests} that a sink has lacked for {KEEP_DAYS} days");
-            issue.notes.push(note);
-        }
+        issue.notes.extend(self.losses);
     }
 }
 
 impl Route {
-    /// Says whether the sink now has all of it.
-    fn deliver(&mut self, state: &mut State, id: i64, digest: &Digest) -> Result<bool, Error> {
+    /// Says whether the sink is now owed none of it.
+    fn deliver(
+        &mut self,
+        desk: Desk,
+        state: &mut State,
+        (id, digest): (i64, &mut Digest),
+        losses: &mut Vec<String>,
+    ) -> Result<bool, Error> {
         let (Some(sink), name) = (&self.sink, &self.delivery.sink) else {
             return Ok(false);
         };
         let parts = sink.parts(&digest.message);
         let arrived = state.read(|tables| tables.receipts(id, name))?;
-        let count = parts.len();
+        let (now, mut has_waited) = (desk.options.setting.now, false);
         for part in parts.iter().filter(|it| !arrived.contains(&it.key)) {
             interrupt::check()?;
-            if let Err(error) = sink.send(part) {
-                self.delivery.error = Some(format!("part {} of {count}: {error}", part.number));
-                self.sink = None;
-                return Ok(false);
+            let Err(error) = sink.send(part) else {
+                self.delivery.sent += 1;
+                state.write(|tables| tables.add_receipt(id, name, &part.key))?;
+                continue;
+            };
+            let place = format!("part {} of {}", part.number, parts.len());
+            if is_about_content(&error) {
+                let refusal = digest.refused.entry(format!("{name} {}", part.key));
+                // The later parts of a digest do not each wait another day.
+                has_waited |= now.duration_since(*refusal.or_insert(now)) >= REFUSAL_TIME;
+                if has_waited {
+                    let loss = format!(
+                        "The sink {name} kept refusing {place} of the digest of {}, which was \
+                         skipped. If it held advisories, bumpgate scan lists them.",
+                        desk.date(digest.made)
+                    );
+                    state.write(|tables| {
+                        tables.add_receipt(id, name, &part.key)?;
+                        desk.note_loss(tables, &loss)
+                    })?;
+                    losses.push(loss);
+                    continue;
+                }
+                state.write(|tables| tables.set_digest(id, digest))?;
             }
-            self.delivery.sent += 1;
-            state.write(|tables| tables.add_receipt(id, name, &part.key))?;
+            self.delivery.error = Some(format!("{place}: {error}"));
+            self.sink = None;
+            return Ok(false);
         }
         Ok(true)
     }
+}
+
+fn is_about_content(error: &bumpgate_notify::Error) -> bool {
+    let bumpgate_notify::Error::Refused { status, reply } = error else {
+        return false;
+    };
+    // A connector for Teams answers 200, and gives the true status in its text.
+    let is_quoted = |code: u16| *status == 200 && reply.contains(&format!("HTTP error {code}"));
+    (CONTENT_REFUSED.into_iter()).any(|code| *status == code || is_quoted(code))
 }
 
 fn open(desk: Desk, written: &policy::Sink) -> Result<Sink, bumpgate_host::grants::Denied> {

@@ -130,8 +130,16 @@ impl Layout<'_> {
 
     fn closing(self) -> Block {
         let (overflow, repeats) = (self.selection.overflow, self.selection.repeats.len());
+        let among = match self.selection.overflowing_advisories {
+            0 => String::new(),
+            count => format!(
+                ", including {} in your dependencies",
+                counted(count, "advisory")
+            ),
+        };
         let sentences = [
-            (overflow > 0).then(|| format!("Still queued: {}.", counted(overflow, "more story"))),
+            (overflow > 0)
+                .then(|| format!("Still queued: {}{among}.", counted(overflow, "more story"))),
             (repeats > 0).then(|| {
                 format!(
                     "Left out: {} that recent digests covered.",

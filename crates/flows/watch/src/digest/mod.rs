@@ -8,6 +8,8 @@ mod layout;
 mod stories;
 mod summary;
 
+use std::collections::BTreeMap;
+
 use bumpgate_notify::Message;
 use bumpgate_watchlist::Category;
 use jiff::SignedDuration;
@@ -122,7 +124,11 @@ impl Desk<'_> {
         }
         if may_compose {
             let draft = self.draft(state, issue)?;
-            let digest = (draft.message.clone()).map(|message| Digest { made: now, message });
+            let digest = (draft.message.clone()).map(|message| Digest {
+                made: now,
+                message,
+                refused: BTreeMap::new(),
+            });
             let id = state.write(|tables| self.store(tables, &draft, digest.as_ref()))?;
             if let Some((id, digest)) = id.zip(digest) {
                 courier.deliver(state, id, &digest)?;

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::item::{Item, Kind};
+use crate::item::{Item, Kind, flaws_in};
 
 /// Of the titles that share a word, only so many are compared, which keeps grouping linear.
 const NEIGHBOURS: usize = 50;
@@ -30,6 +30,7 @@ pub(super) struct Selection {
     pub(super) stories: Vec<Story>,
     /// How many stories stay queued.
     pub(super) overflow: usize,
+    pub(super) overflowing_advisories: usize,
     /// The items that a recent digest covered.
     pub(super) repeats: Vec<i64>,
 }
@@ -39,6 +40,9 @@ pub(super) struct Selection {
 pub(crate) struct Traits {
     pages: Vec<String>,
     flaws: Vec<String>,
+    /// Elsewhere than in the title, a flaw may be named only in passing.
+    #[serde(default)]
+    has_titled_flaws: bool,
     /// Of the title of news.
     words: BTreeSet<String>,
     feed: Option<i64>,
@@ -53,7 +57,7 @@ pub(super) fn select(mut items: Vec<(i64, Item)>, covered: Vec<Traits>, most: us
     let (mut stories, mut repeats) = (Vec::<Story>::new(), Vec::new());
     for (id, item) in items {
         let mut traits = Traits::of(&item);
-        if item.exposure().is_none() && told.find(&traits).is_some() {
+        if item.exposure().is_none() && told.has_told(&traits) {
             repeats.push(id);
             continue;
         }
@@ -74,11 +78,12 @@ pub(super) fn select(mut items: Vec<(i64, Item)>, covered: Vec<Traits>, most: us
         let latest = story.items().map(|it| it.date).max();
         Reverse((urgency(story.lead()), sources.len(), latest))
     });
-    let overflow = stories.len().saturating_sub(most);
-    stories.truncate(most);
+    let rest = stories.split_off(most.min(stories.len()));
+    let advisories = rest.iter().filter(|it| it.lead().exposure().is_some());
     Selection {
         stories,
-        overflow,
+        overflow: rest.len(),
+        overflowing_advisories: advisories.count(),
         repeats,
     }
 }
@@ -127,16 +132,17 @@ impl Traits {
         Self {
             pages: item.pages.clone(),
             flaws: item.flaws.clone(),
+            has_titled_flaws: !item.flaws.is_empty() && item.flaws == flaws_in(&[&item.title]),
             words,
             feed,
         }
     }
 
-    /// Only for two that share no page and no flaw. It errs towards two stories, since one would hide
-    /// the other. One feed's titles follow a pattern, so they are never compared.
+    /// It errs towards two stories, since one would hide the other. One feed's titles follow a
+    /// pattern, so they are never compared.
     fn has_title_like(&self, other: &Self) -> bool {
-        static IS_STOCK: LazyLock<HashSet<&str>> = LazyLock::new(|| STOCK.split(' ').collect());
-        if self.feed == other.feed || !(self.flaws.is_empty() || other.flaws.is_empty()) {
+        let has_other_flaws = other.flaws.iter().any(|it| !self.flaws.contains(it));
+        if self.feed == other.feed || (has_other_flaws && !self.flaws.is_empty()) {
             return false;
         }
         let (ours, theirs) = (&self.words, &other.words);
@@ -152,9 +158,19 @@ impl Traits {
             || ours == theirs && ours.iter().map(String::len).sum::<usize>() > 24;
         (ours.intersection(theirs).count() >= 3 || is_long_and_same())
             && mostly_shared(&|_| true)
-            && mostly_shared(&|it| !IS_STOCK.contains(it.as_str()))
+            && mostly_shared(&|it| !is_stock(it))
             && !numbers_differ()
     }
+
+    /// Whether its title names something that the other's lacks.
+    fn adds_to(&self, other: &Self) -> bool {
+        self.words.difference(&other.words).any(|it| !is_stock(it))
+    }
+}
+
+fn is_stock(word: &str) -> bool {
+    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| STOCK.split(' ').collect());
+    WORDS.contains(word)
 }
 
 fn words(title: &str) -> BTreeSet<String> {
@@ -170,6 +186,7 @@ fn words(title: &str) -> BTreeSet<String> {
 #[derive(Default)]
 struct Index {
     by_name: HashMap<String, usize>,
+    titled_flaws: HashSet<String>,
     titled: Vec<(Traits, usize)>,
     by_word: HashMap<String, Vec<usize>>,
 }
@@ -178,6 +195,9 @@ impl Index {
     fn add(&mut self, traits: Traits, story: usize) {
         for name in traits.pages.iter().chain(&traits.flaws) {
             self.by_name.entry(name.clone()).or_insert(story);
+        }
+        if traits.has_titled_flaws {
+            self.titled_flaws.extend(traits.flaws.iter().cloned());
         }
         for word in &traits.words {
             let titles = self.by_word.entry(word.clone()).or_default();
@@ -188,21 +208,28 @@ impl Index {
 
     fn find(&self, traits: &Traits) -> Option<usize> {
         let mut names = traits.pages.iter().chain(&traits.flaws);
-        names
-            .find_map(|it| self.by_name.get(it))
-            .copied()
-            .or_else(|| {
-                let mut lists: Vec<_> =
-                    (traits.words.iter().filter_map(|it| self.by_word.get(it))).collect();
-                // A title that shares most of the words has one of the rarer half.
-                lists.sort_by_key(|it| it.len());
-                let rarer = lists.iter().take(traits.words.len() / 2 + 1);
-                let near: BTreeSet<_> = rarer
-                    .flat_map(|it| it.iter().rev().take(NEIGHBOURS))
-                    .collect();
-                let mut titled = near.into_iter().map(|it| &self.titled[*it]);
-                titled.find(|it| it.0.has_title_like(traits)).map(|it| it.1)
-            })
+        let named = names.find_map(|it| self.by_name.get(it)).copied();
+        named.or_else(|| self.alike(traits).next().map(|it| it.1))
+    }
+
+    /// Stricter than `find`: a grouped item keeps its link, and a repeat is never shown.
+    fn has_told(&self, traits: &Traits) -> bool {
+        let is_told = |flaw: &String| self.titled_flaws.contains(flaw);
+        traits.pages.iter().any(|it| self.by_name.contains_key(it))
+            || (traits.has_titled_flaws && traits.flaws.iter().all(is_told))
+            || (self.alike(traits)).any(|(told, _)| !(told.adds_to(traits) && traits.adds_to(told)))
+    }
+
+    fn alike<'a>(&'a self, traits: &'a Traits) -> impl Iterator<Item = &'a (Traits, usize)> {
+        let mut lists: Vec<_> =
+            (traits.words.iter().filter_map(|it| self.by_word.get(it))).collect();
+        // A title that shares most of the words has one of the rarer half.
+        lists.sort_by_key(|it| it.len());
+        let rarer = lists.iter().take(traits.words.len() / 2 + 1);
+        let near = rarer.flat_map(|it| it.iter().rev().take(NEIGHBOURS));
+        let near: BTreeSet<usize> = near.copied().collect();
+        let titled = near.into_iter().map(|it| &self.titled[it]);
+        titled.filter(|it| it.0.has_title_like(traits))
     }
 }
 
@@ -214,7 +241,8 @@ mod tests {
     fn titles_are_alike_when_they_name_the_same_thing() {
         let traits = |title, feed| Traits {
             pages: Vec::new(),
-            flaws: crate::item::flaws_in(&[title]),
+            flaws: flaws_in(&[title]),
+            has_titled_flaws: true,
             words: words(title),
             feed: Some(feed),
         };

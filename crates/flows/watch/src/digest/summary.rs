@@ -58,6 +58,18 @@ impl Digested {
     pub fn is_failure(&self) -> bool {
         (self.categories.iter()).any(|it| it.outcome == Outcome::Undelivered)
     }
+
+    /// Why it is a failure, if it is one.
+    pub fn reasons(&self) -> Vec<String> {
+        let mut reasons = Vec::new();
+        for issue in (self.categories.iter()).filter(|it| it.outcome == Outcome::Undelivered) {
+            let errors = (issue.deliveries.iter())
+                .filter_map(|it| Some(format!("{}: {}", it.sink, it.error.as_ref()?)));
+            let all = errors.chain(issue.notes.iter().cloned());
+            reasons.extend(all.map(|it| format!("{} was not delivered: {it}", issue.category)));
+        }
+        reasons
+    }
 }
 
 impl Issue {

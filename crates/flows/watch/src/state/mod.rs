@@ -14,7 +14,8 @@ pub(crate) use self::tables::{Digest, History, KEEP_DAYS, Key, Tables, hash};
 use crate::{Error, Setting, StateLocation};
 
 const FILE: &str = "watch.sqlite";
-const LOCK_FILE: &str = "digest.lock";
+/// Not `.lock`, which a scan of a checkout that holds the state would take for a lockfile.
+const TURN_FILE: &str = "digest.turn";
 /// Of the tables and their records, and of how a stored message splits into parts.
 const FORMAT: i32 = 1;
 const BUSY_TIMEOUT: Duration = Duration::from_mins(2);
@@ -69,7 +70,7 @@ impl State {
             fs_err::create_dir_all(path)?;
         }
         if purpose == Purpose::Send {
-            turn.insert(fs_err::File::create(path.join(LOCK_FILE))?)
+            turn.insert(fs_err::File::create(path.join(TURN_FILE))?)
                 .file()
                 .lock()?;
         }

@@ -1,6 +1,6 @@
 //! Every query, and the records that are not another module's.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bumpgate_notify::Message;
 use foldhash::HashMap;
@@ -51,9 +51,12 @@ pub(crate) struct CategoryRecord {
     /// Its last digest with a story, or else when it was first watched.
     pub(crate) silent_since: Timestamp,
     pub(crate) silence_warned: Option<Timestamp>,
-    /// These two are for its next digest to announce.
+    /// These three are for its next digest to announce.
     pub(crate) forgotten: Option<Timestamp>,
     pub(crate) expired: usize,
+    /// Warnings of what a sink will never get.
+    #[serde(default)]
+    pub(crate) losses: BTreeSet<String>,
 }
 
 /// One that some sink still lacks.
@@ -61,6 +64,9 @@ pub(crate) struct CategoryRecord {
 pub(crate) struct Digest {
     pub(crate) made: Timestamp,
     pub(crate) message: Message,
+    /// By sink and part, when its content was first refused.
+    #[serde(default)]
+    pub(crate) refused: BTreeMap<String, Timestamp>,
 }
 
 struct Json<T>(T);
@@ -119,6 +125,7 @@ impl Tables<'_> {
                 silence_warned: None,
                 forgotten: self.history()?.forgotten,
                 expired: 0,
+                losses: BTreeSet::new(),
             },
         })
     }
@@ -156,6 +163,11 @@ impl Tables<'_> {
             insert.execute([*key, source, day(now), LAG_DAYS])?;
         }
         Ok(())
+    }
+
+    pub(crate) fn forget(self, keys: &[Key]) -> Result<(), Error> {
+        let sql = "DELETE FROM seen WHERE key IN (SELECT value FROM json_each(?))";
+        self.run(sql, [Json(keys)]).map(drop)
     }
 
     /// Forgets what had left its feed long before that was last read, and sources long unlisted.
@@ -200,6 +212,12 @@ impl Tables<'_> {
         self.records(sql, [category])
     }
 
+    pub(crate) fn waiting_advisories(self, category: &str) -> Result<Vec<(i64, Item)>, Error> {
+        let sql =
+            "SELECT id, record FROM queue WHERE category = ? AND digest IS NULL AND day IS NULL";
+        self.records(sql, [category])
+    }
+
     pub(crate) fn discard(self, items: &[i64]) -> Result<(), Error> {
         let sql = "DELETE FROM queue WHERE id IN (SELECT value FROM json_each(?))";
         self.run(sql, [Json(items)]).map(drop)
@@ -240,7 +258,18 @@ impl Tables<'_> {
         self.run(sql, params![id, Json(items)]).map(|_| id)
     }
 
-    /// The keys of the parts that have arrived.
+    pub(crate) fn set_digest(self, id: i64, digest: &Digest) -> Result<(), Error> {
+        let sql = "UPDATE digests SET record = ? WHERE id = ?";
+        self.run(sql, params![Json(digest), id]).map(drop)
+    }
+
+    /// Leaves a digest's advisories for another one to take.
+    pub(crate) fn release_advisories(self, digest: i64) -> Result<(), Error> {
+        let sql = "UPDATE queue SET digest = NULL WHERE digest = ? AND day IS NULL";
+        self.run(sql, [digest]).map(drop)
+    }
+
+    /// The keys of the parts that have arrived, or were skipped.
     pub(crate) fn receipts(self, digest: i64, sink: &str) -> Result<BTreeSet<String>, Error> {
         let sql = "SELECT part FROM receipts WHERE digest = ? AND sink = ?";
         let mut query = self.0.prepare_cached(sql)?;

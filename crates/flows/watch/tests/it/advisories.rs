@@ -1,6 +1,7 @@
 use bumpgate_advisories::Store;
 use bumpgate_core::Silent;
 use bumpgate_fakes::osv::{Advisory, CRITICAL, LOW, write_export};
+use bumpgate_watch::StateLocation;
 use serde_json::json;
 
 use crate::team::{Team, item};
@@ -88,10 +89,94 @@ fn lockfiles_that_could_not_be_checked_are_never_taken_for_clean() {
     lock(&team, "shop", &["quillon"]);
     let collected = team.collect();
     assert!(collected.is_failure() && collected.to_string().contains("no advisory index"));
+    assert!(
+        collected
+            .to_string()
+            .contains("failing the check of this repository: ")
+    );
     team.pass(3);
     team.collect();
     assert!(
         team.preview()
             .contains("this repository's advisories has failed since")
+    );
+}
+
+#[test]
+fn an_advisory_that_returns_is_told_again_and_one_that_left_is_not_sent() {
+    let team = Team::new(&[], "");
+    index(&team, &advisories(), "CVE-2020-0001");
+    let collect = |pins: &str| {
+        team.write("shop/requirements.txt", pins);
+        let intake = team.collect().categories.remove(0);
+        (intake.added, intake.queued)
+    };
+    assert_eq!(collect("quillon==1.0"), (1, 1));
+    team.digest();
+    assert_eq!(collect("quillon==1.1"), (0, 0));
+    assert_eq!(collect("quillon==1.2"), (0, 0));
+    assert_eq!(collect("quillon==1.0"), (1, 1));
+    assert_eq!(collect("quillon==1.1"), (1, 1));
+    assert!(team.preview().contains("has quillon 1.1:"));
+    assert_eq!(collect("quillon==1.2"), (0, 0));
+    assert_eq!(collect("quillon==1.0"), (1, 1));
+    team.write("shop/uv.lock", "[[");
+    assert_eq!(collect("left-shift==1.0"), (0, 1), "it may be in the other");
+    team.sh("rm shop/uv.lock shop/requirements.txt");
+    assert_eq!(team.collect().categories[0].withdrawn, 1);
+    assert_eq!(collect("quillon==1.0"), (1, 1));
+}
+
+#[test]
+fn min_severity_hides_nothing_that_is_exploited_malicious_or_unscored() {
+    let team = Team::new(&[], "[watch]\nmin_severity = 'high'");
+    lock(&team, "shop", &["quillon", "left-shift", "tarnish"]);
+    let [minor, _] = advisories();
+    let all = [
+        minor,
+        Advisory::new("MAL-2026-1", "PyPI:tarnish", ">=0").scored(LOW),
+        Advisory::new("GHSA-4444-4444-4444", "PyPI:left-shift", ">=0"),
+    ];
+    index(&team, &all, "CVE-2020-0001");
+    assert_eq!(team.added(), 2);
+    index(&team, &all, "CVE-2026-1001");
+    team.collect();
+    assert!(team.preview().contains("LOW, exploited"));
+}
+
+#[test]
+fn every_affected_version_is_named() {
+    let team = Team::new(&[], "");
+    let advisory = Advisory::new("GHSA-4444-4444-4444", "PyPI:quillon", ">=0 <0.3 >=1.0 <1.2");
+    index(&team, &[advisory], "CVE-2020-0001");
+    for (folder, version) in [("a", "0.1"), ("b", "1.0"), ("c", "1.1"), ("d", "1.1")] {
+        let path = format!("shop/{folder}/requirements.txt");
+        team.write(&path, &format!("quillon=={version}"));
+    }
+    assert_eq!((team.added(), team.added()), (2, 0));
+    let preview = team.preview();
+    for line in [
+        "0.1: upgrade quillon to 0.3",
+        "1.0 and 1.1: upgrade quillon to 1.2",
+    ] {
+        assert!(preview.contains(line), "{preview}");
+    }
+}
+
+#[test]
+fn a_state_inside_the_checkout_is_no_lockfile_and_overflow_counts_advisories() {
+    let mut team = Team::new(&[], "max_stories = 1");
+    team.state = StateLocation::Directory(team.path("shop/state"));
+    lock(&team, "shop", &["quillon", "tarnish"]);
+    index(&team, &advisories(), "CVE-2020-0001");
+    team.collect();
+    team.digest();
+    assert!(
+        team.heard("/")
+            .contains("1 more story, including 1 advisory")
+    );
+    assert_eq!(
+        team.collect().to_string(),
+        "news: 1 of 1 repository checked; 0 new; 1 queued\n"
     );
 }

@@ -94,7 +94,10 @@ fn duplicates_go_by_id_and_by_where_a_link_leads() {
 
     team.publish(
         "/a",
-        [linked("1", "/one-moved"), linked("renumbered", "/two")],
+        [
+            linked("1", "/one-moved"),
+            linked("3", "/three").replace("<guid>3", "<guid>renumbered"),
+        ],
     );
     team.web.take_requests();
     assert_eq!(team.added(), 0);
@@ -107,18 +110,16 @@ fn duplicates_go_by_id_and_by_where_a_link_leads() {
 
 #[test]
 fn a_redirect_counts_even_where_its_end_cannot_be_reached() {
-    let team = Team::new(&["/a"], "");
+    let team = Team::new(&["/a", "/b"], "");
     team.serve(
         "/track",
         Response::status(301).header("location", "https://news.example/story/0"),
     );
     team.publish(
         "/a",
-        [
-            "<title>Tracked</title><link>/track</link>".to_owned(),
-            story(0),
-        ],
+        ["<title>Tracked</title><link>/track</link>".to_owned()],
     );
+    team.publish("/b", [story(0)]);
     assert_eq!(team.added(), 1);
     assert!(
         team.preview()
@@ -151,6 +152,60 @@ fn a_link_or_an_id_that_many_items_share_drops_none() {
         (team.added(), team.added(), team.digest().stories),
         (12, 0, 12)
     );
+}
+
+#[test]
+fn a_page_that_a_feed_gives_to_one_item_after_another_drops_none() {
+    let team = Team::new(&["/walled", "/latest"], "");
+    for title in ["Red", "Green", "Blue"] {
+        let wall = Response::status(302).header("location", "/cookies-required");
+        team.serve(&format!("/{title}"), wall);
+        team.publish(
+            "/walled",
+            [format!("<title>{title}</title><link>/{title}</link>")],
+        );
+        team.publish(
+            "/latest",
+            [format!("{}<guid>{title}</guid>", item(title, "/bulletins"))],
+        );
+        assert_eq!(
+            (team.added(), team.added(), team.digest().stories),
+            (2, 0, 2),
+            "{title}"
+        );
+    }
+}
+
+#[test]
+fn with_no_id_a_second_title_is_an_edit_and_a_third_is_news() {
+    let team = Team::new(&["/a"], "");
+    let added = ["Red", "Green", "Blue", "Black"].map(|title| {
+        team.publish("/a", [item(title, "/bulletins")]);
+        team.added()
+    });
+    assert_eq!(added, [1, 0, 1, 1]);
+}
+
+#[test]
+fn a_token_in_a_feeds_address_is_neither_shown_nor_stored() {
+    let mut team = Team::new(
+        &["/x?token=SECRET1", "/x?token=SECRET2", "/a?token=SECRET3"],
+        "",
+    );
+    let feed = Response::ok(rss(
+        "A",
+        ["<title>Here</title><link>#here</link>".to_owned()],
+    ));
+    for path in ["/a", "/a?token=SECRET3"] {
+        team.serve(path, feed.clone());
+    }
+    assert_eq!(team.added(), 1);
+    team.pass(3);
+    let mut all = team.collect().to_string();
+    all += &String::from_utf8_lossy(&std::fs::read(team.path("state/watch.sqlite")).unwrap());
+    all += &team.preview();
+    assert!(all.contains("/x?… (2) has failed") && all.contains("/a#here"));
+    assert!(!all.contains("SECRET"));
 }
 
 #[test]

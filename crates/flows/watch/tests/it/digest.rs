@@ -1,6 +1,7 @@
 use bumpgate_fakes::http::Response;
 use bumpgate_watch::Outcome;
 
+use crate::advisories::{advisories, index, lock};
 use crate::team::{Team, dated, item, story};
 
 const TWO_SINKS: &str = "sinks = [{ kind = 'webhook', url = 'file:../webhook', max_bytes = 1000 },
@@ -169,4 +170,102 @@ fn overlapping_runs_send_each_story_once() {
         }
     });
     assert_eq!(team.counts("/", 25), [1; 25]);
+}
+
+#[test]
+fn different_news_is_no_repeat_of_an_earlier_digest() {
+    let mention = "<description>It recalls CVE-2026-1001.</description>";
+    let (flaw, plugin) = (
+        "Acme fixes CVE-2026-1001",
+        "SQL injection vulnerability in WordPress plugin Forminator",
+    );
+    let other_plugin = plugin.replace("Forminator", "Elementor");
+    let reworded = "WordPress plugin Forminator has critical SQL injection";
+    for (earlier, later, repeats) in [
+        (
+            item(flaw, "/1"),
+            item("CVE-2026-1001 and CVE-2026-1002 exploited", "/2"),
+            0,
+        ),
+        (
+            item(flaw, "/1"),
+            item("New RCE in Tomcat", "/2") + mention,
+            0,
+        ),
+        (
+            item("New RCE in Tomcat", "/1") + mention,
+            item(flaw, "/2"),
+            0,
+        ),
+        (item(plugin, "/1"), item(&other_plugin, "/2"), 0),
+        (
+            item(plugin, "/1") + mention,
+            item(reworded, "/2") + mention,
+            1,
+        ),
+    ] {
+        let team = Team::new(&["/a", "/b"], "");
+        team.publish("/a", [earlier]);
+        team.collect();
+        team.digest();
+        team.publish("/b", [later.clone()]);
+        team.collect();
+        let issue = team.digest();
+        assert_eq!(
+            (issue.stories, issue.repeats),
+            (1 - repeats, repeats),
+            "{later}"
+        );
+    }
+}
+
+#[test]
+fn rewordings_are_still_one_story_within_a_digest() {
+    let team = Team::new(&["/a", "/b"], "");
+    team.publish("/a", [item("Zenith buys Nadir Systems cloud unit", "/1")]);
+    team.publish(
+        "/b",
+        [item("Zenith acquires Nadir Systems cloud unit", "/2")],
+    );
+    assert_eq!((team.added(), team.digest().stories), (2, 1));
+}
+
+#[test]
+fn content_that_is_refused_for_a_day_is_skipped_and_announced() {
+    for status in [400, 413, 422] {
+        let mut team = Team::new(&["/a"], "");
+        team.publish("/a", [story(0)]);
+        team.collect();
+        (team.chat).fail(move |count| (count < 3).then(|| Response::status(status)));
+        assert_eq!(
+            [(); 2].map(|()| team.digest().outcome),
+            [Outcome::Undelivered; 2]
+        );
+        team.pass(1);
+        team.publish("/a", [story(1)]);
+        team.collect();
+        assert_eq!([(); 2].map(|()| team.digest().queued), [0; 2]);
+        assert_eq!(team.counts("/", 2), [0, 1]);
+        assert_eq!(
+            team.heard("/").matches("kept refusing part 1 of 1").count(),
+            1
+        );
+    }
+}
+
+#[test]
+fn a_digest_that_reaches_no_sink_in_90_days_is_given_up_but_for_its_advisories() {
+    let mut team = Team::new(&["/a"], "");
+    lock(&team, "shop", &["quillon"]);
+    index(&team, &advisories(), "CVE-2020-0001");
+    team.publish("/a", [story(0)]);
+    team.collect();
+    (team.chat).fail(|count| (count < 3).then(|| Response::status(404)));
+    for (days, queued) in [(0, 2), (90, 2), (1, 1), (0, 0)] {
+        team.pass(days);
+        assert_eq!(team.digest().queued, queued);
+    }
+    let heard = team.heard("/");
+    assert!(heard.contains("was given up") && heard.contains("has quillon"));
+    assert_eq!(team.counts("/", 1), [0]);
 }
