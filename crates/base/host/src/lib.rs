@@ -15,4 +15,4 @@ mod scratch;
 pub use beneath::open_beneath;
 pub use home::Home;
 pub use network::{Network, is_loopback};
-pub use scratch::Scratch;
+pub use scratch::{Scratch, remove_all};

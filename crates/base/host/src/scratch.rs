@@ -35,10 +35,17 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        if fs::remove_dir_all(&self.0).is_err() {
-            make_writable(&self.0);
-            let _ = fs::remove_dir_all(&self.0);
-        }
+        remove_all(&self.0);
+    }
+}
+
+/// Removes what it can of a directory, read-only parts included. It follows no link.
+pub fn remove_all(directory: &Path) {
+    if fs::remove_dir_all(directory).is_err()
+        && directory.symlink_metadata().is_ok_and(|it| it.is_dir())
+    {
+        make_writable(directory);
+        let _ = fs::remove_dir_all(directory);
     }
 }
 

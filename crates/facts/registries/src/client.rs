@@ -3,6 +3,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use bumpgate_host::grants::Reach;
 use bumpgate_host::http::{Credential, Request, Validator};
 use bumpgate_host::{Home, Network, program};
 use flate2::read::GzDecoder;
@@ -261,6 +262,9 @@ fn verify(path: &Path, url: &Url, hashes: [&[Digest]; 2]) -> Result<(), Error> {
 /// A registry that is a directory keeps a page in the `index.html` below its name.
 fn local_file(url: &Url) -> Result<PathBuf, Error> {
     let path = url.to_file_path().ok();
+    if let Some(path) = &path {
+        (Reach::from_env().admit_path(path)).map_err(std::io::Error::other)?;
+    }
     let file = path.map(|it| {
         if it.is_dir() {
             it.join("index.html")

@@ -93,8 +93,7 @@ impl Environment {
             if let (Some(name), Some(value)) = (name.to_str(), value.to_str())
                 && wanted(name)
             {
-                self.read.extend(path_in(value).map(Path::to_owned));
-                self = self.with(name, value);
+                self = self.reading_if_path(value).with(name, value);
             }
         }
         self
@@ -102,16 +101,15 @@ impl Environment {
 
     /// A setting may name a certificate or a directory of packages. It may be the repository's
     /// own, and so on a server it reaches only what was granted.
-    pub(crate) fn reading_if_path(mut self, value: &str) -> Self {
-        let path = path_in(value).filter(|it| Reach::from_env().admit_path(it).is_ok());
-        self.read.extend(path.map(Path::to_owned));
-        self
+    pub(crate) fn reading_if_path(self, value: &str) -> Self {
+        let path = value.strip_prefix("file://").unwrap_or(value);
+        let is_path = path.len() > 1 && path.starts_with('/');
+        if is_path && Reach::from_env().admit_path(Path::new(path)).is_ok() {
+            self.reading(path)
+        } else {
+            self
+        }
     }
-}
-
-fn path_in(value: &str) -> Option<&Path> {
-    let path = value.strip_prefix("file://").unwrap_or(value);
-    (path.len() > 1 && path.starts_with('/')).then_some(Path::new(path))
 }
 
 /// A toolchain that the user may have, wherever a version manager put it.
