@@ -29,7 +29,7 @@ pub(crate) struct Config {
     pub(crate) reconcile_every: Period,
     pub(crate) dead_after: Period,
     pub(crate) drain: Period,
-    pub(crate) keep_days: std::num::NonZeroU16,
+    pub(crate) keep_days: Days,
     pub(crate) db_update: Times,
     pub(crate) model: Option<Model>,
     repository: Vec<Entry>,
@@ -43,7 +43,7 @@ impl Default for Config {
             reconcile_every: Period(Duration::from_mins(10)),
             dead_after: Period(Duration::from_mins(1)),
             drain: Period(Duration::from_mins(1)),
-            keep_days: 90.try_into().expect("it is not zero"),
+            keep_days: Days(90),
             db_update: Times("17 * * * *".parse().ok()),
             model: None,
             repository: Vec::new(),
@@ -236,6 +236,20 @@ impl TryFrom<String> for Period {
         let length = text.parse().ok().filter(|it| allowed.contains(it));
         let length = length.ok_or("expected a time from \"1s\" to \"720h\", such as \"10m\"")?;
         Ok(Self(length.unsigned_abs()))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "i64")]
+pub(crate) struct Days(pub(crate) u32);
+
+impl TryFrom<i64> for Days {
+    type Error = &'static str;
+
+    fn try_from(count: i64) -> Result<Self, Self::Error> {
+        let days = count.try_into().ok().filter(|it| (1..=36_500).contains(it));
+        days.map(Self)
+            .ok_or("expected a number of days, from 1 to 36500")
     }
 }
 

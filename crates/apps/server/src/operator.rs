@@ -8,8 +8,9 @@ use tokio::runtime::Runtime;
 
 use crate::node::Node;
 use crate::records::{self, Duty};
+use crate::run::Task;
 use crate::steering::Errand;
-use crate::{Error, Options, RepositoryName, Run, Section};
+use crate::{Error, Options, RepositoryName, Run, Section, State};
 
 /// Trouble that belongs to no run.
 pub(crate) async fn alarms(node: &Node) -> Result<Vec<String>, Error> {
@@ -54,6 +55,20 @@ pub(crate) async fn cancel(node: &Node, id: i64) -> Result<(), Error> {
         .edit(id, cancel)
         .await?
         .ok_or(Error::Refused { id, reason })?;
+    // A landing that is running has read its pull requests, and would merge this one all the same.
+    if let Some(proposal) = run
+        .task
+        .proposal()
+        .filter(|_| run.verdict.as_deref() == Some("pass"))
+    {
+        let slot = Task::Land(proposal.base.clone()).slot();
+        if let Some(landing) = node.records.current(&run.repository, &slot).await? {
+            let cause = format!("run {id} was cancelled");
+            let restart =
+                |it: &mut Run| (it.state == State::Running).then(|| it.again(&cause, clock::now()));
+            node.records.amend(landing.id, restart).await?;
+        }
+    }
     Errand::send(node, &run.repository, None).await
 }
 

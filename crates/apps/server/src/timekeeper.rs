@@ -187,7 +187,7 @@ impl Timekeeper<'_> {
 
     async fn forget(&self, now: Timestamp) -> Result<(), Error> {
         let node = self.node;
-        let cutoff = now - DAY * node.config.keep_days.get().into();
+        let cutoff = now - DAY * node.config.keep_days.0;
         node.records.forget_before(cutoff).await?;
         node.queue.forget_before(now - DAY).await?;
         for known in node.records.all_repositories().await? {

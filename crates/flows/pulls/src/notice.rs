@@ -30,9 +30,10 @@ pub enum Notice {
 }
 
 impl Board {
-    /// Safe to repeat.
-    pub fn announce(&self, spot: Spot, notice: &Notice, url: &str) -> Result<(), Error> {
-        let set_status = |state, text: &str| self.set_status(spot, (state, text), url);
+    /// Safe to repeat. `url` is where the status leads; with none, the status is left alone.
+    pub fn announce(&self, spot: Spot, notice: &Notice, url: Option<&str>) -> Result<(), Error> {
+        let set_status =
+            |state, text: &str| url.map_or(Ok(()), |url| self.set_status(spot, (state, text), url));
         match notice {
             // It may have been merged since, on a verdict that must stay.
             Notice::Pending(_) if !self.is_open(spot.number)? => Ok(()),

@@ -17,6 +17,7 @@ use bumpgate_host::{Home, Network};
 use bumpgate_land::Place;
 use bumpgate_pulls::Desk;
 pub(crate) use outcome::{Ending, Outcome, Proof};
+pub(crate) use quarters::{QUARTERS, sweep};
 use rustix::process::{Signal, getpid, kill_process};
 use serde::{Deserialize, Serialize};
 

@@ -22,7 +22,7 @@ pub(crate) enum Ending {
     Ready,
     /// The forge has its verdict, and a person is to act on that.
     Waiting,
-    /// With no time, it waits for other checks.
+    /// With no time, it waits for other checks, or for the forge to be back.
     Parked {
         until: Option<Timestamp>,
     },
@@ -93,6 +93,10 @@ impl Outcome {
             Error::Forge(ForgeError::RateLimited { until, .. }) => {
                 let until = until.unwrap_or_else(|| clock::now() + SignedDuration::from_mins(1));
                 Self::new(Ending::Parked { until: Some(until) }, error.to_string())
+            }
+            // An outage is no fault of the run's, and must not use up its relaunch.
+            Error::Forge(ForgeError::Connection(_) | ForgeError::Rejected { code: 502.., .. }) => {
+                Self::new(Ending::Parked { until: None }, error.to_string())
             }
             Error::Check(bumpgate_check::Error::Policy { .. })
             | Error::Forge(

@@ -5,11 +5,13 @@ use std::time::Duration;
 use bumpgate_pulls::{Notice, Passage};
 use jiff::{SignedDuration, Timestamp};
 
-use super::{COMMAND, Run, State, Task, line};
+use super::{Approach, COMMAND, Run, State, Task, line};
 use crate::job::{Ending, Outcome};
 
 /// How long a pass may wait to be merged before a person is asked.
 const LANDING_PATIENCE: SignedDuration = SignedDuration::from_hours(2);
+/// The same for a wait that has no known end.
+const PARKING_PATIENCE: SignedDuration = SignedDuration::from_hours(24);
 const SHORTEST_REST: SignedDuration = SignedDuration::from_secs(10);
 const LONGEST_REST: SignedDuration = SignedDuration::from_hours(1);
 
@@ -63,12 +65,21 @@ impl Run {
                 self.due_at = Some(now);
             }
             Ending::Waiting => self.wait(State::Waiting, summary, next_step, now),
+            Ending::Parked { until: None }
+                if now.duration_since(self.parked_since(summary, now)) > PARKING_PATIENCE =>
+            {
+                let reason = format!("after a day, still {summary}");
+                let next_step = format!("see why, then retry it or comment `{COMMAND}`");
+                self.halt(State::Waiting, &reason, &next_step, true, now);
+            }
             Ending::Parked { until } => {
                 self.enter(State::Parked, summary, now);
                 self.awaits_checks = until.is_none();
                 // A time that is already past would make it run without a pause.
                 let until = until.map(|it| it.max(now + SignedDuration::from_secs(1)));
-                self.due_at = Some(until.unwrap_or_else(|| after_a_rest(self.created_at, now)));
+                self.due_at = Some(
+                    until.unwrap_or_else(|| after_a_rest(self.parked_since(summary, now), now)),
+                );
             }
             Ending::Unadmitted => {
                 let head = self.head().unwrap_or_default();
@@ -88,6 +99,17 @@ impl Run {
         None
     }
 
+    /// Since when it has been parked again and again for this one reason.
+    fn parked_since(&self, summary: &str, now: Timestamp) -> Timestamp {
+        let parkings = self
+            .timeline
+            .iter()
+            .rev()
+            .filter(|it| it.state == State::Parked);
+        let same = parkings.take_while(|it| it.text == line(summary));
+        same.last().map_or(now, |it| it.at)
+    }
+
     pub(crate) fn die(&mut self, why: &str, now: Timestamp) -> Option<Self> {
         let id = self.id;
         if let Some(first) = self.first_death {
@@ -96,6 +118,7 @@ impl Run {
                 Task::Check(_) => {
                     format!("see `bumpgate runs show {id}`, then comment `{COMMAND}`")
                 }
+                Task::Land(_) => "see to its pull requests, then cancel this run".to_owned(),
                 _ => format!("see `bumpgate runs show {id}`, then retry it"),
             };
             self.verdict = None;
@@ -184,15 +207,21 @@ impl Run {
             Passage::Landed(how) => self.close(how, now),
             Passage::Queued => {
                 self.enter(State::Ready, "in the forge's merge queue", now);
-                self.due_at = Some(now + LONGEST_REST);
-            }
-            Passage::Later(reason) if now.duration_since(self.since) < LANDING_PATIENCE => {
-                self.enter(State::Ready, &format!("passed; {reason}"), now);
-                self.due_at = Some(after_a_rest(self.since, now));
+                (self.approach, self.due_at) = (Approach::Enqueued, Some(now + LANDING_PATIENCE));
             }
             Passage::Later(reason) => {
-                let next_step = format!("see to that, then merge it or comment `{COMMAND}`");
-                self.stay_behind(reason, &next_step, now);
+                let first = match self.approach {
+                    Approach::PutOffSince(first) => first,
+                    Approach::Untried | Approach::Enqueued => now,
+                };
+                if now.duration_since(first) < LANDING_PATIENCE {
+                    self.enter(State::Ready, &format!("passed; {reason}"), now);
+                    (self.approach, self.due_at) =
+                        (Approach::PutOffSince(first), Some(after_a_rest(first, now)));
+                } else {
+                    let next_step = format!("see to that, then merge it or comment `{COMMAND}`");
+                    self.stay_behind(reason, &next_step, now);
+                }
             }
             Passage::Stopped { reason, next_step } => self.stay_behind(reason, next_step, now),
             Passage::Outdated => self.enter(State::Superseded, "it changed before it landed", now),

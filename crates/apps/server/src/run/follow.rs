@@ -22,11 +22,13 @@ impl Said {
     /// about the head that was there when it was written.
     fn asks_for(&self, head: &str, answered: u64, is_new_head: bool) -> bool {
         let mut later = self.commands.iter().filter(|it| it.id > answered);
-        later.any(|command| match command.body.split_whitespace().nth(1) {
-            Some(word) if word.len() >= 7 && word.bytes().all(|it| it.is_ascii_hexdigit()) => {
-                word.len() >= MIN_DIGITS && head.starts_with(word)
+        later.any(|command| {
+            let line = command.body.trim().lines().next().unwrap_or_default();
+            let mut words = line.split(|it: char| !it.is_ascii_alphanumeric());
+            match words.find(|it| it.len() >= 7 && it.bytes().all(|it| it.is_ascii_hexdigit())) {
+                Some(id) => id.len() >= MIN_DIGITS && head.starts_with(&id.to_ascii_lowercase()),
+                None => !is_new_head,
             }
-            _ => !is_new_head,
         })
     }
 

@@ -13,7 +13,7 @@ pub(crate) use task::{Chore, Proposal, Task};
 
 use crate::RepositoryName;
 
-const MAX_EVENTS: usize = 100;
+const MAX_EVENTS: usize = 300;
 const MAX_LINE_CHARS: usize = 500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -120,6 +120,9 @@ pub struct Run {
     pub due_at: Option<Timestamp>,
     /// The end of another check of its head makes it due.
     pub(crate) awaits_checks: bool,
+    /// While it is ready.
+    #[serde(default)]
+    pub(crate) approach: Approach,
     /// How often it has been put on the queue since it last started.
     pub(crate) offers: u32,
     /// The run of the same head that died, and so used up the one relaunch.
@@ -131,6 +134,17 @@ pub struct Run {
     /// When it came into its state.
     pub since: Timestamp,
     pub timeline: Vec<Event>,
+}
+
+/// What landings have made of a pass so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Approach {
+    #[default]
+    Untried,
+    PutOffSince(Timestamp),
+    /// It is in the forge's merge queue, and no landing takes it again.
+    Enqueued,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -155,6 +169,7 @@ impl Run {
             verdict: None,
             due_at: None,
             awaits_checks: false,
+            approach: Approach::Untried,
             offers: 0,
             first_death: None,
             approvers: Vec::new(),
@@ -204,6 +219,10 @@ impl Run {
             (State::Waiting, Some(verdict)) if verdict != "pass" => verdict,
             (state, _) => state.as_str(),
         }
+    }
+
+    pub(crate) fn awaits_landing(&self) -> bool {
+        self.state == State::Ready && self.approach != Approach::Enqueued
     }
 
     fn enter(&mut self, state: State, summary: &str, now: Timestamp) {

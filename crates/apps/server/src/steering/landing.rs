@@ -10,7 +10,7 @@ use bumpgate_pulls::{Passage, is_batch};
 use super::offer;
 use super::visit::Visit;
 use crate::node::Node;
-use crate::run::{COMMAND, Task};
+use crate::run::{Approach, COMMAND, Task};
 use crate::{Error, RepositoryName, Run, State};
 
 /// Oldest first.
@@ -25,7 +25,7 @@ pub(crate) async fn ready_for(
 }
 
 fn target_if_ready(run: &Run) -> Option<&str> {
-    let proposal = run.task.proposal().filter(|_| run.state == State::Ready);
+    let proposal = run.task.proposal().filter(|_| run.awaits_landing());
     proposal.map(|it| &*it.base)
 }
 
@@ -55,6 +55,16 @@ impl Visit<'_> {
         let (records, now) = (&self.node.records, clock::now());
         let resting = records.resting(self.name).await?;
         let due = resting.iter().filter(|it| it.due_at <= Some(now));
+        // A person may have taken it out, so it is not enqueued again.
+        for run in due.clone().filter(|it| it.approach == Approach::Enqueued) {
+            let passage = Passage::Stopped {
+                reason: "it has left the merge queue, or has been there for two hours".to_owned(),
+                next_step: format!("see why, then comment `{COMMAND}`"),
+            };
+            records
+                .edit(run.id, |run| run.pass_through(&passage, now))
+                .await?;
+        }
         for base in due.filter_map(target_if_ready).collect::<BTreeSet<_>>() {
             let last = self.landing(base).await?;
             // One that waits has merged a tree that was not proved. Nothing lands on top of that.

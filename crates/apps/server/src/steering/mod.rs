@@ -118,7 +118,7 @@ impl Steering {
         let waits = |run: &crate::Run| {
             let is_its_own =
                 run.state == State::Parked && run.awaits_checks && run.head() == Some(commit);
-            (run.state == State::Ready || is_its_own) && run.due_at > Some(now)
+            (run.awaits_landing() || is_its_own) && run.due_at > Some(now)
         };
         let mut waiting = self.node.records.resting(name).await?;
         waiting.retain(waits);

@@ -214,7 +214,11 @@ impl<'a> Visit<'a> {
 
     async fn send_notices(&mut self) -> Result<(), Error> {
         let mut held_up = BTreeSet::new();
-        for run in self.node.records.owing(self.name).await? {
+        let (owing, mut current) = (self.node.records.owing(self.name).await?, Vec::new());
+        if !owing.is_empty() {
+            current = self.node.records.all_current(self.name).await?;
+        }
+        for run in owing {
             let (Some(notice), Some(about)) = (&run.notice, run.task.proposal()) else {
                 continue;
             };
@@ -232,7 +236,16 @@ impl<'a> Visit<'a> {
                 .config
                 .link(run.id)
                 .unwrap_or_else(|| about.url.clone());
-            let sent = block_in_place(|| self.board.announce(spot, notice, &link));
+            // A status belongs to a commit. Anyone can open a second pull request at one, and must
+            // not thereby undo its verdict.
+            let is_anothers = current.iter().any(|other| {
+                let is_there = |it: &Proposal| (&it.head, &it.base) == (&about.head, &about.base);
+                other.pull() != run.pull()
+                    && other.verdict.is_some()
+                    && other.task.proposal().is_some_and(is_there)
+            });
+            let link = (!is_anothers).then_some(&*link);
+            let sent = block_in_place(|| self.board.announce(spot, notice, link));
             // An old head may be gone from the forge, and must not hold up the new one for ever.
             if !self.bear(about.number, sent.map_err(Error::from))? && run.is_current {
                 held_up.insert(run.task.slot());

@@ -30,11 +30,6 @@ const SHARED_VARIABLES: &[&str] = &[
     "LANG",
     "TMPDIR",
     "TZDIR",
-    "SSL_CERT_FILE",
-    "SSL_CERT_DIR",
-    "NODE_EXTRA_CA_CERTS",
-    "PIP_CERT",
-    "GIT_SSL_CAINFO",
     "HTTPS_PROXY",
     "HTTP_PROXY",
     "NO_PROXY",
@@ -54,6 +49,15 @@ const SHARED_VARIABLES: &[&str] = &[
     "BUMPGATE_INDEX_MAX_DAYS",
 ];
 
+/// And these, with leave to read what they name.
+const CERTIFICATE_VARIABLES: &[&str] = &[
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
+    "PIP_CERT",
+    "GIT_SSL_CAINFO",
+];
+
 pub(super) enum Supervised {
     Ended(Box<Outcome>),
     /// The run was superseded, cancelled or taken for dead meanwhile.
@@ -65,8 +69,11 @@ pub(super) enum Supervised {
 /// This program, with none of the worker's secrets.
 pub(super) fn bumpgate(node: &Node, granted: &[String]) -> io::Result<Command> {
     let mut command = Command::new(sandbox::this_program()?);
-    let is_passed =
-        |name: &str| SHARED_VARIABLES.contains(&name) || granted.iter().any(|it| it == name);
+    let is_passed = |name: &str| {
+        SHARED_VARIABLES.contains(&name)
+            || CERTIFICATE_VARIABLES.contains(&name)
+            || granted.iter().any(|it| it == name)
+    };
     let network = match node.network {
         Network::Open => "open",
         Network::Registries => "registries",
@@ -109,7 +116,7 @@ fn order(node: &Node, run: &Run, members: &[Run]) -> io::Result<Order> {
         remote: node.remote(&run.repository).map_err(io::Error::other)?,
         quarters: node
             .directory
-            .join("repositories")
+            .join(job::QUARTERS)
             .join(run.repository.directory()),
         index: node.home.path().join("advisories"),
         is_relaunch: run.first_death.is_some(),
@@ -122,10 +129,12 @@ fn order(node: &Node, run: &Run, members: &[Run]) -> io::Result<Order> {
 }
 
 pub(super) async fn supervise(node: &Node, run: &Run, members: &[Run]) -> io::Result<Supervised> {
-    let (order, grants) = (
+    let (order, mut grants) = (
         order(node, run, members)?,
         node.config.grants(&run.repository),
     );
+    let certificates = CERTIFICATE_VARIABLES.iter().filter_map(env::var_os);
+    grants.paths.extend(certificates.map(Into::into));
     let mut child = bumpgate(node, &grants.variables)?
         .arg(job::SUBCOMMAND)
         .env(GRANTS_VARIABLE, serde_json::to_string(&grants)?)

@@ -1,13 +1,13 @@
 //! Keeps this machine's index of advisories fresh, and has what a new one touches judged again.
 
 use std::process::Stdio;
-use std::sync::Arc;
 use std::time::Duration;
 
 use bumpgate_advisories::Advisories;
 use bumpgate_host::clock;
+use jiff::Timestamp;
 use tokio::task::block_in_place;
-use tracing::warn;
+use tracing::{info, warn};
 
 use super::child;
 use crate::config::Zone;
@@ -15,38 +15,45 @@ use crate::node::Node;
 use crate::records::Duty;
 use crate::run::Task;
 use crate::steering::Errand;
-use crate::{Error, Run, Section, State};
+use crate::{Error, Run, Section, State, job};
 
 const PAGE: u32 = 200;
 
-pub(super) async fn keep_fresh(node: Arc<Node>) {
-    let node = &*node;
-    let next = || node.config.db_update.after(clock::now(), &Zone::default());
-    loop {
-        let round = async {
-            if next().is_some() {
-                let trouble = update(node).await.unwrap_or_else(|it| Some(it.to_string()));
-                let trouble = trouble.map(|it| format!("on {}: {it}", node.name));
-                node.records
-                    .did(Duty::DB_UPDATE, trouble.as_deref(), clock::now())
-                    .await?;
-            }
-            judge_again(node).await?;
-            node.records.did(Duty::ADVISORIES, None, clock::now()).await
-        };
-        tokio::select! {
-            ended = round => if let Err(error) = ended {
-                warn!(error = error.to_string(), "cannot look for new advisories");
-            },
-            () = node.stopping() => return,
-        }
-        // Without updates of its own, the operator's `db import` or OSV's API may bring news.
-        let pause = next().map_or(node.config.reconcile_every.0, |it| {
+fn next_update(node: &Node) -> Option<Timestamp> {
+    node.config.db_update.after(clock::now(), &Zone::default())
+}
+
+pub(super) async fn keep_fresh(node: &Node) {
+    // Without updates of its own, the operator's `db import` or OSV's API may bring news.
+    let pause = || {
+        next_update(node).map_or(node.config.reconcile_every.0, |it| {
             it.duration_since(clock::now()).unsigned_abs() + Duration::from_millis(50)
-        });
-        if !node.rests(pause).await {
-            return;
+        })
+    };
+    while node.rests(pause()).await {
+        refresh(node).await;
+        block_in_place(|| job::sweep(&node.directory.join(job::QUARTERS)));
+    }
+}
+
+pub(super) async fn refresh(node: &Node) {
+    let round = async {
+        if next_update(node).is_some() {
+            info!("updating the index of advisories");
+            let trouble = update(node).await.unwrap_or_else(|it| Some(it.to_string()));
+            let trouble = trouble.map(|it| format!("on {}: {it}", node.name));
+            node.records
+                .did(Duty::DB_UPDATE, trouble.as_deref(), clock::now())
+                .await?;
         }
+        judge_again(node).await?;
+        node.records.did(Duty::ADVISORIES, None, clock::now()).await
+    };
+    tokio::select! {
+        ended = round => if let Err(error) = ended {
+            warn!(error = error.to_string(), "cannot look for new advisories");
+        },
+        () = node.stopping() => {}
     }
 }
 

@@ -33,9 +33,16 @@ pub(crate) fn require_bubblewrap() -> Result<(), Error> {
 pub(crate) fn parts(node: &Arc<Node>, jobs: usize) -> JoinSet<()> {
     let mut parts = JoinSet::new();
     if jobs > 0 {
-        parts.spawn(take_runs(Arc::clone(node), Lane::Shared, jobs));
-        parts.spawn(show_presence(Arc::clone(node)));
-        parts.spawn(index::keep_fresh(Arc::clone(node)));
+        let node = Arc::clone(node);
+        parts.spawn(show_presence(Arc::clone(&node)));
+        parts.spawn(async move {
+            // With an index that is half there or stale, every verdict would be `inconclusive`.
+            index::refresh(&node).await;
+            tokio::join!(
+                take_runs(Arc::clone(&node), Lane::Shared, jobs),
+                index::keep_fresh(&node)
+            );
+        });
     }
     parts
 }
@@ -69,9 +76,9 @@ async fn take(node: Arc<Node>, id: i64) -> Result<(), Error> {
     let mut members = Vec::new();
     if let Task::Land(base) = &run.task {
         members = insist(node, || steering::ready_for(node, &run.repository, base)).await?;
-        members.truncate(MAX_BATCH);
     }
-    let outcome = match child::supervise(node, &run, &members).await {
+    let (batch, overflow) = members.split_at(members.len().min(MAX_BATCH));
+    let mut outcome = match child::supervise(node, &run, batch).await {
         Ok(Supervised::Ended(outcome)) => *outcome,
         Ok(Supervised::Dismissed) => return Ok(()),
         Ok(Supervised::HandedBack) => {
@@ -87,6 +94,20 @@ async fn take(node: Arc<Node>, id: i64) -> Result<(), Error> {
         }
         Err(error) => Outcome::new(Ending::Died, format!("cannot run its job: {error}")),
     };
+    // Left due, they would start one landing after another on the same full batch.
+    if outcome
+        .passages
+        .values()
+        .any(|it| matches!(it, Passage::Later(_)))
+    {
+        let later = Passage::Later("earlier ones go first".to_owned());
+        (outcome.passages).extend(
+            overflow
+                .iter()
+                .filter_map(Run::pull)
+                .map(|it| (it, later.clone())),
+        );
+    }
     insist(node, || record(node, &run, &members, &outcome)).await?;
     let hint = run.pull().map(Hint::Pull);
     Errand::send(node, &run.repository, hint).await

@@ -169,8 +169,11 @@ impl Desk<'_> {
             judged.next_step = own.unwrap_or_else(|| "nothing".to_owned());
         }
         let commented = self.post_comment(&judged);
-        let fate = fate?;
-        commented.map(|()| (judged, fate))
+        match fate? {
+            // That matters more than a comment that is missing.
+            alarm @ Fate::Unproved(_) => Ok((judged, alarm)),
+            fate => commented.map(|()| (judged, fate)),
+        }
     }
 
     /// Whether it may be merged with no person, as far as it and the policy go.

@@ -7,7 +7,7 @@ use bumpgate_core::Rule;
 use bumpgate_forge::{Kind, Route, State};
 use globset::Glob;
 
-use super::{Halt, stop};
+use super::{Halt, is_batch, stop};
 use crate::handover::message_of;
 use crate::is_own_status;
 use crate::subject::Subject;
@@ -15,6 +15,8 @@ use crate::{Desk, Error};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(20);
+/// How the statuses start that a bot writes on its own commits alone.
+const NO_CI: [&str; 2] = ["bumpgate", "renovate/"];
 
 enum Others {
     Passed,
@@ -58,17 +60,26 @@ impl Desk<'_> {
         }
     }
 
-    /// The checks of the commit that the head repairs. A push with a workflow's own token starts
-    /// none of them again, and that must not read as having none.
-    fn before_repair(&self, subject: &Subject) -> Result<Vec<String>, Error> {
-        if !bumpgate_repair::is_repair(&message_of(&self.repository, &subject.head)?) {
-            return Ok(Vec::new());
+    /// The checks of the commit that the head repairs, or of the heads that it joins in a batch.
+    /// They may never start on a commit that bumpgate has pushed, and that must not read as having
+    /// none.
+    fn inherited(&self, subject: &Subject) -> Result<Vec<String>, Error> {
+        let parents = || self.repository.commit(&subject.head).map(|it| it.parents);
+        let sources = if is_batch(&subject.pull) {
+            parents()?.into_iter().skip(1).collect()
+        } else if bumpgate_repair::is_repair(&message_of(&self.repository, &subject.head)?) {
+            parents()?
+        } else {
+            Vec::new()
+        };
+        let mut names = Vec::new();
+        for commit in &sources {
+            let theirs = self.forge.checks(commit, None)?.into_iter().filter(|it| {
+                it.state != State::Skipped && !NO_CI.iter().any(|own| it.label.starts_with(own))
+            });
+            names.extend(theirs.map(|it| it.name));
         }
-        let parent = self.repository.resolve(&format!("{}^", subject.head))?;
-        let checks = self.forge.checks(&parent, None)?.into_iter();
-        let theirs =
-            checks.filter(|it| it.state != State::Skipped && !it.label.starts_with("bumpgate"));
-        Ok(theirs.map(|it| it.name).collect())
+        Ok(names)
     }
 
     fn others(&self, subject: &Subject, route: &Route) -> Result<Others, Error> {
@@ -82,7 +93,7 @@ impl Desk<'_> {
             Route::Queue { required } | Route::UpToDate { required, .. } => &required[..],
             Route::Unpinned { .. } => &[],
         };
-        let required = [required, &self.before_repair(subject)?].concat();
+        let required = [required, &self.inherited(subject)?].concat();
         let has_reported = |wanted: &String| {
             let pattern = Glob::new(wanted)
                 .ok()

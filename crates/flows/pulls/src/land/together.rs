@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use bumpgate_core::{Finding, Report, Rule, Verdict};
-use bumpgate_forge::{PullState, Route};
+use bumpgate_forge::{Pull, PullState, Route, State};
 use bumpgate_host::git::CommitId;
 use bumpgate_land::Outcome;
 use serde::{Deserialize, Serialize};
@@ -83,7 +83,7 @@ impl Desk<'_> {
         let (mut together, mut open) = (Together::default(), Vec::new());
         for (number, head) in members {
             let pull = self.forge.pull(*number)?;
-            if (pull.state, &pull.head, &*pull.base) == (PullState::Open, head, base) {
+            if is_open_at(&pull, head, base) {
                 open.push(Subject {
                     pull,
                     head: head.clone(),
@@ -119,8 +119,8 @@ impl Desk<'_> {
             }
         }
         if matches!(route, Route::Queue { .. }) {
-            for subject in ready {
-                self.land_alone(subject, &mut together)?;
+            for subject in &ready {
+                self.land_alone(subject, &route, &mut together)?;
             }
         } else if !ready.is_empty() {
             self.land_some(ready, &route, &mut together)?;
@@ -170,7 +170,7 @@ impl Desk<'_> {
                 // A review is of one head, and does not carry to a batch.
                 let is_reviewed = || self.forge.approvers(&subject.pull).map(|it| !it.is_empty());
                 if ready.len() == 1 || subject.pull.is_from_fork || is_reviewed()? {
-                    return self.land_alone(subject.clone(), together);
+                    return self.land_alone(subject, route, together);
                 }
             }
         }
@@ -191,10 +191,42 @@ impl Desk<'_> {
         Ok(())
     }
 
-    fn land_alone(&self, subject: Subject, together: &mut Together) -> Result<(), Error> {
+    /// A check takes minutes, in which any of them may have been closed, pushed to or objected to.
+    /// Gives those their passage, and says whether there were none.
+    fn all_stand(
+        &self,
+        members: &[Subject],
+        route: &Route,
+        together: &mut Together,
+    ) -> Result<bool, Error> {
+        let before = together.passages.len();
+        for member in members {
+            let pull = self.forge.pull(member.pull.number)?;
+            let now = [Subject {
+                pull,
+                ..member.clone()
+            }];
+            if !is_open_at(&now[0].pull, &member.head, &member.pull.base) {
+                together.give(&now, &Passage::Outdated);
+            } else if let Err(halt) = self.may_set_out(&now[0], route) {
+                together.give(&now, &passage(halt)?);
+            }
+        }
+        Ok(together.passages.len() == before)
+    }
+
+    fn land_alone(
+        &self,
+        subject: &Subject,
+        route: &Route,
+        together: &mut Together,
+    ) -> Result<(), Error> {
         let number = subject.pull.number;
-        let (judged, fate) =
-            self.publish_and_land(self.judge(subject, Manner::default(), None)?)?;
+        let judged = self.judge(subject.clone(), Manner::default(), None)?;
+        if !self.all_stand(std::slice::from_ref(subject), route, together)? {
+            return Ok(());
+        }
+        let (judged, fate) = self.publish_and_land(judged)?;
         let passage = match &fate {
             Fate::Merged(_) | Fate::MergedBefore => Passage::Landed(fate.describe()),
             Fate::Queued => Passage::Queued,
@@ -245,6 +277,20 @@ impl Desk<'_> {
                 let judged = self.judge(subject, Manner::default(), None)?;
                 // Nothing comes back to a batch that is merged, so it cannot be left without one.
                 self.post_comment(&judged)?;
+                if !self.all_stand(members, route, together)? {
+                    let withdrawn = (
+                        State::Failure,
+                        "withdrawn: one of its pull requests has changed",
+                    );
+                    self.post_status(
+                        judged.pull(),
+                        &judged.subject.head,
+                        withdrawn,
+                        &judged.pull().url,
+                    )?;
+                    self.forge.close_pull(number)?;
+                    return Ok(None);
+                }
                 let (judged, fate) = self.publish_and_land(judged)?;
                 together.judged = Some(judged);
                 fate
@@ -287,7 +333,7 @@ impl Desk<'_> {
             next_step: "nothing".to_owned(),
         };
         for member in members {
-            (self.board).announce(member.spot(), &notice, &member.pull.url)?;
+            self.board.announce(member.spot(), &notice, None)?;
         }
         for (index, member) in members.iter().enumerate() {
             // One that has since got another head is a new proposal.
@@ -302,6 +348,10 @@ impl Desk<'_> {
         together.give(members, &Passage::Landed(how.to_owned()));
         Ok(())
     }
+}
+
+fn is_open_at(pull: &Pull, head: &CommitId, base: &str) -> bool {
+    (pull.state, &pull.head, &*pull.base) == (PullState::Open, head, base)
 }
 
 fn passage(halt: Halt) -> Result<Passage, Error> {

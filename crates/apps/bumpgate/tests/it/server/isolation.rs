@@ -2,7 +2,7 @@
 
 use bumpgate_fakes::hosting::{Fake, Hosting, Outcome, Person};
 
-use super::project::{GOOD, Organisation};
+use super::project::{GOOD, Organisation, module};
 use super::{Server, until};
 
 #[test]
@@ -31,6 +31,16 @@ fn a_policy_gets_no_path_or_network_that_was_not_granted() {
     };
     with_policy("[checks]\ntest = { run = 'true', network = true }\n");
     project.says(number, "has not granted the network");
+    server.reaches(number, "waiting");
+
+    let private = world.path("home/private");
+    world.write_home(&[(&format!("private/{}/@v/list", module(0)), GOOD)]);
+    with_policy(&format!(
+        "[checks]\ntest = 'true'\n[audit.registries]\ngolang = ['file://{}']\n",
+        private.display()
+    ));
+    project.says(number, "inconclusive");
+    project.says(number, "has not granted");
     server.reaches(number, "waiting");
 
     with_policy("[checks]\ntest = 'sleep 900'\n[sandbox]\nread = ['~/ours']\n");

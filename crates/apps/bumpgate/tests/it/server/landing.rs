@@ -42,10 +42,11 @@ fn a_batch_waits_for_the_teams_own_ci_on_the_merged_tree() {
     let forge = Fake::github();
     let organisation = Organisation::on(2, &forge, "");
     let (world, project) = (&organisation.world, organisation.project(&forge, LANDS));
-    forge.protect(&["bumpgate", "ci"], true);
+    forge.protect(&["bumpgate"], true);
     let offers = [0, 1].map(|it| project.offer(it, GOOD));
     for (_, head) in &offers {
         forge.set_check(head, "ci", Outcome::Success);
+        forge.set_check(head, "renovate/stability-days", Outcome::Success);
     }
     let server = Server::start(world, "");
     server.finds(offers[0].0, "ready", "`ci` has not ended");
@@ -60,6 +61,46 @@ fn a_batch_waits_for_the_teams_own_ci_on_the_merged_tree() {
     server.finds(offers[1].0, "done", "landed in");
     assert_eq!(forge.pulls().pop().unwrap().head, batch.head);
     assert_eq!(project.merged_only_what_was_proved(), 1);
+}
+
+#[test]
+fn a_pull_request_that_is_closed_while_its_batch_is_checked_is_left_out() {
+    let forge = Fake::gitlab();
+    let paths = tempfile::tempdir().unwrap();
+    let (gate, path) = (paths.path().join("open"), paths.path().display());
+    let organisation = Organisation::on(2, &forge, &format!("paths = ['{path}']"));
+    let waits = format!(
+        "[ $(grep -c {GOOD} go.mod) -lt 2 ] || until [ -e {path}/open ]; do sleep 0.2; done"
+    );
+    let policy = format!("wait = '{waits}'\n[sandbox]\nread = ['{path}']\n{LANDS}");
+    let (world, project) = (&organisation.world, organisation.project(&forge, &policy));
+    forge.protect(&["bumpgate"], true);
+    let [kept, closed] = [0, 1].map(|it| project.offer(it, GOOD).0);
+    let server = Server::start(world, "");
+    let batch = until(world, "a batch", || forge.pulls().into_iter().nth(2));
+
+    forge.close(closed);
+    std::fs::write(gate, "").unwrap();
+    server.finds(kept, "done", "merged as");
+    project.shows(&batch.head, Outcome::Failure, "withdrawn");
+    assert_eq!(project.manifest().matches(GOOD).count(), 1);
+}
+
+#[test]
+fn a_second_pull_request_at_a_commit_cannot_undo_its_verdict() {
+    let forge = Fake::github();
+    let organisation = Organisation::on(1, &forge, "");
+    let project = organisation.project(&forge, "");
+    let (number, head) = project.offer(0, GOOD);
+    let server = Server::start(&organisation.world, "");
+    server.reaches(number, "waiting");
+    forge.pusher().reset("copy", &head);
+    let copy = forge.open_from_fork("copy", "The same", "");
+    project.says(copy, "waits for a collaborator");
+    forge.close(copy);
+    server.reaches(copy, "done");
+    let told: Vec<_> = project.statuses(&head).into_iter().map(|it| it.0).collect();
+    assert_eq!(told, [Outcome::Pending, Outcome::Success]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use bumpgate_host::git::CommitId;
-use bumpgate_pulls::Notice;
+use bumpgate_pulls::{Notice, Passage};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -64,7 +64,11 @@ fn a_command_admits_only_the_head_that_it_was_written_on() {
     let next = waiting.follow(&pushed, Some(&asked), NOW).unwrap();
     assert!(!is_admitted(&next));
     let mut next = ended(next, Ending::Unadmitted);
-    for other in ["/bumpgate aaaaaaaaaaaa", "/bumpgate bbbbbbb"] {
+    for other in [
+        "/bumpgate aaaaaaaaaaaa",
+        "/bumpgate bbbbbbb",
+        "/bumpgate on `aaaaaaaaaaaa`.",
+    ] {
         assert!(
             next.follow(&pushed, Some(&said(&["/bumpgate", other])), NOW)
                 .is_none()
@@ -105,6 +109,31 @@ fn a_second_death_names_both_runs_and_waits_for_a_person() {
         Some(Notice::Halted { is_fault: true, .. })
     ));
     assert_eq!(rejudged.section(), Section::Person);
+}
+
+#[test]
+fn a_wait_with_no_end_goes_to_a_person_at_last() {
+    let (mut run, mut now) = (first(&pull(1, false), &said(&[])), NOW);
+    while run.section() != Section::Person {
+        run.notice = None;
+        run.offer(Duration::ZERO, now);
+        run.start("worker", now);
+        run.end(
+            &Outcome::new(Ending::Parked { until: None }, "e2e has not ended"),
+            now,
+        );
+        now = run.due_at.unwrap_or(now);
+    }
+    assert_eq!(now.as_second() / 3600, 24);
+
+    let (mut run, later) = (
+        ended(run.retry(NOW), Ending::Ready),
+        Passage::Later("ci".to_owned()),
+    );
+    run.pass_through(&later, now);
+    assert_eq!(run.state, State::Ready);
+    run.pass_through(&later, now + Duration::from_hours(2));
+    assert_eq!(run.state, State::Waiting);
 }
 
 #[derive(Clone, Debug)]
