@@ -85,9 +85,15 @@ pub fn as_policy(subscriptions: &[Subscription]) -> String {
     for (folder, lines) in categories {
         let name = folder.replace(char::is_control, " ");
         let (name, lines) = (toml::Value::from(name), lines.join("\n  "));
+        // Every category would otherwise post the same advisories.
+        let advisories = if policy.is_empty() {
+            ""
+        } else {
+            "advisories = false\n"
+        };
         let _ = writeln!(
             policy,
-            "[watch.categories.{name}]\nfeeds = [\n  {lines}\n]\n"
+            "[watch.categories.{name}]\n{advisories}feeds = [\n  {lines}\n]\n"
         );
     }
     policy
@@ -109,7 +115,7 @@ mod tests {
     #[test]
     fn an_export_becomes_categories() {
         let expected = "[watch.categories.\"R&D\"]\nfeeds = [\n  \"https://a.example/feed?x=1&y=2\",\n]\n\n\
-            [watch.categories.\"news\"]\nfeeds = [\n  \"https://b.example/rss?x=1&y=2\",\n  \
+            [watch.categories.\"news\"]\nadvisories = false\nfeeds = [\n  \"https://b.example/rss?x=1&y=2\",\n  \
             # not a web address: file:///feed.xml\n]\n\n";
         let utf16 = EXPORT.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let windows = format!("\u{feff}{}", EXPORT.replace('\n', "\r\n")).into_bytes();

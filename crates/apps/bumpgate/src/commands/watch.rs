@@ -99,18 +99,10 @@ pub(super) fn run(command: &Command, context: &Context) -> Result<u8, Failure> {
             let feeds = (bytes.map_err(|it| it.to_string())).and_then(|it| opml::read(&it));
             let feeds =
                 feeds.map_err(|it| Failure::new(format!("{}: {it}", opml.display()), remedy))?;
-            print(&with_advisories_once(&opml::as_policy(&feeds)))?;
+            print(&opml::as_policy(&feeds))?;
             Ok(0)
         }
     }
-}
-
-/// Every category would otherwise post the same advisories. A blank line ends each one's table.
-fn with_advisories_once(policy: &str) -> String {
-    let mut tables = policy.split_inclusive("\n\n");
-    let first = tables.next().map(str::to_owned);
-    let others = tables.map(|it| it.replacen('\n', "\nadvisories = false\n", 1));
-    first.into_iter().chain(others).collect()
 }
 
 impl State {

@@ -79,6 +79,13 @@ impl Browser {
         text.as_str().unwrap_or_default().to_owned()
     }
 
+    #[track_caller]
+    pub(super) fn shows(&self, world: &World, selector: &str, text: &str) {
+        until(world, &format!("`{text}` in {selector}"), || {
+            self.text(selector).contains(text).then_some(())
+        });
+    }
+
     pub(super) fn press(&self, keys: &str) {
         let strokes = keys
             .chars()

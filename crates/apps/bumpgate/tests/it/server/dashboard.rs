@@ -30,11 +30,7 @@ fn it_shows_what_needs_a_person_first_and_outside_text_as_text() {
         std::array::from_fn(|it| server.reaches(offers[it], states[it])["id"].clone());
 
     let browser = Browser::start(world);
-    let shows = |selector: &str, text: &str| {
-        until(world, &format!("`{text}` in {selector}"), || {
-            browser.text(selector).contains(text).then_some(())
-        });
-    };
+    let shows = |selector: &str, text: &str| browser.shows(world, selector, text);
     browser.open(&format!("{}/repositories", server.url));
     browser.photograph("login");
     until(world, "in the field", || {
@@ -105,6 +101,12 @@ fn it_shows_what_needs_a_person_first_and_outside_text_as_text() {
     browser.choose("Cancel");
     shows("#verdict", "cancelled by an operator");
 
+    shows_hostile_text_as_text(&forge, &server, &browser);
+    browser.choose("Log out");
+    shows("label", "Token");
+}
+
+fn shows_hostile_text_as_text(forge: &Fake, server: &Server, browser: &Browser) {
     let packages =
         json!({"": {}, format!("node_modules/{}", HOSTILE.replace('/', "")): {"version": HOSTILE}});
     let lockfile = json!({"lockfileVersion": 3, "packages": packages}).to_string();
@@ -118,7 +120,8 @@ fn it_shows_what_needs_a_person_first_and_outside_text_as_text() {
         (format!("runs/{hostile}"), "#report table"),
     ] {
         browser.open(&format!("{}/{page}", server.url));
-        shows(
+        browser.shows(
+            server.world,
             part,
             "<img src=x onerror=document.title=1>\"'</a><script>document.title=1</script>\\u{202e}",
         );
@@ -132,7 +135,4 @@ fn it_shows_what_needs_a_person_first_and_outside_text_as_text() {
         );
     }
     browser.photograph("hostile-narrow");
-
-    browser.choose("Log out");
-    shows("label", "Token");
 }

@@ -163,6 +163,7 @@ fn lossy_relay(address: &str) -> http::Server {
 }
 
 /// Starts each part again when it has ended, as a service manager does. Gives how often each was killed.
+#[expect(clippy::print_stdout, reason = "a soak is read by a person")]
 fn keep_running(
     start: &dyn Fn(&str) -> Running,
     is_calm: &AtomicBool,

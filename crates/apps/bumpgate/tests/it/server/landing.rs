@@ -1,5 +1,10 @@
 //! From an open pull request to a merge, with no webhook at all.
 
+#![expect(
+    clippy::needless_pass_by_value,
+    reason = "a fake checks its requests when it is dropped"
+)]
+
 use bumpgate_fakes::hosting::{Fake, Hosting, Outcome, Person, PullState};
 
 use super::project::{BROKEN, GOOD, LANDS, LONER, Organisation, name_of};
