@@ -11,11 +11,11 @@ use std::{env, fs};
 
 use bumpgate_fakes::hosting::{Gitea, Hosting, Outcome, Person, PullState};
 use bumpgate_fakes::http::{self, Response};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::postgres::Postgres;
 use super::project::{BROKEN, GOOD, LANDS, LONER, Organisation, Project, module, name_of};
-use super::{Running, WEBHOOK_SECRET, free_address, runs, send, until};
+use super::{PATIENCE, Running, WEBHOOK_SECRET, free_address, runs, send, until};
 use crate::world::World;
 
 const MOST_IN_A_REPOSITORY: usize = 20;
@@ -94,46 +94,66 @@ fn nothing_is_lost_and_nothing_unproved_is_merged() {
         let pause =
             Duration::from_mins(minutes.unwrap_or(0) as u64) / u32::try_from(pulls).unwrap();
         offer(&projects, pulls, pause);
-        let mut seen = (0, Instant::now());
-        // The kills go on for as long as runs get done, so that they hit the landings too.
-        while !is_calm.load(Ordering::Relaxed) && seen.1.elapsed() < Duration::from_secs(20) {
-            sleep(Duration::from_secs(2));
-            let all = runs(world);
-            let done = all.iter().filter(|it| it["section"] == "done").count();
-            if done > seen.0 {
-                seen = (done, Instant::now());
-            }
-            let is_idle = !all.is_empty()
-                && all
-                    .iter()
-                    .all(|it| it["section"] == "done" || it["section"] == "person");
-            is_calm.store(is_idle, Ordering::Relaxed);
-        }
+        // The kills go on while there is progress, so that they hit the landings too.
+        await_idleness(world, Duration::from_secs(20));
         is_calm.store(true, Ordering::Relaxed);
-        for project in &projects {
-            until(world, "settled", || {
-                is_settled(world, project).then_some(())
-            });
+        let (landed, all) = (settle(world, &projects), runs(world));
+
+        // What has died twice waits for a person. Once one asks, each good update must land.
+        let has_died = |it: &Value| it["summary"].to_string().contains("both died");
+        let is_stuck =
+            |it: &Value| has_died(it) && it["section"] == "person" && !it["pull"].is_null();
+        for run in all.iter().filter(|it| is_stuck(it)) {
+            let forge = forges.iter().find(|it| run["repository"] == name_of(*it));
+            (forge.unwrap()).comment(run["pull"].as_u64().unwrap(), Person::Writer, "/bumpgate");
         }
-        let (all, landed) = (
-            runs(world),
-            projects.iter().map(assert_sound).sum::<usize>(),
-        );
+        until(world, "asked again", || {
+            (!runs(world).iter().any(is_stuck)).then_some(())
+        });
+        let in_the_end = settle(world, &projects);
+        let good = (0..pulls).filter(|it| version(it / projects.len()) == GOOD);
+        assert_eq!(in_the_end, good.count() + projects.len());
+
         is_over.store(true, Ordering::Relaxed);
         let (kills, hooks) = (keeper.join().unwrap(), relay.take_requests().len());
-        let count = |state| all.iter().filter(|it| it["state"] == state).count();
-        let twice = all
-            .iter()
-            .filter(|it| it["summary"].to_string().contains("both died"))
-            .count();
+        let dead: Vec<_> = all.iter().filter(|it| it["state"] == "dead").collect();
         println!(
-            "{pulls} pull requests, {landed} landed; {} runs, {} dead, {twice} of them a second death; \
-             {hooks} webhooks; kills of {PARTS:?}: {kills:?}",
+            "{pulls} pull requests: {landed} landed, and {in_the_end} once a person had asked; {} runs, \
+             {} dead, {} of those a second death; {hooks} webhooks; kills of {PARTS:?}: {kills:?}",
             all.len(),
-            count("dead"),
+            dead.len(),
+            dead.iter().filter(|it| has_died(it)).count(),
         );
-        assert!(landed > 0 && hooks > 0);
+        assert!(hooks > 0);
     });
+}
+
+/// Ends when nothing is under way, or when no run has changed for `patience`.
+fn await_idleness(world: &World, patience: Duration) {
+    let (mut last, mut changed) = (Vec::new(), Instant::now());
+    while changed.elapsed() < patience {
+        sleep(Duration::from_secs(2));
+        let all = runs(world);
+        let is_over = |it: &Value| it["section"] == "done" || it["section"] == "person";
+        match &all[..] {
+            [] => {}
+            all if all.iter().all(is_over) => return,
+            all if all != last => (last, changed) = (all.to_vec(), Instant::now()),
+            _ => {}
+        }
+    }
+}
+
+/// Sees that every pull request ends as it must, and gives how many have landed.
+fn settle(world: &World, projects: &[Project<Gitea>]) -> usize {
+    await_idleness(world, PATIENCE);
+    let landed = projects.iter().map(|project| {
+        until(world, "settled", || {
+            is_settled(world, project).then_some(())
+        });
+        assert_sound(project)
+    });
+    landed.sum()
 }
 
 /// Stops the keeper however the test ends.
@@ -203,16 +223,21 @@ fn memory(part: &Running) -> String {
     format!("{}: {}", part.0.id(), own.unwrap_or_default().trim())
 }
 
-/// One in ten is broken, two in ten fail only together, and some get a second head.
+/// One in ten is broken. Two in ten pass alone, and of those a repository can take one.
+fn version(index: usize) -> &'static str {
+    match index % 10 {
+        3 => BROKEN,
+        5 | 6 => LONER,
+        _ => GOOD,
+    }
+}
+
+/// Some get a broken head first.
 fn offer(projects: &[Project<Gitea>], pulls: usize, pause: Duration) {
     let (mut dice, start) = (Dice(7), Instant::now());
     for count in 0..pulls {
         let (project, index) = (&projects[count % projects.len()], count / projects.len());
-        let version = match index % 10 {
-            3 => BROKEN,
-            5 | 6 => LONER,
-            _ => GOOD,
-        };
+        let version = version(index);
         let is_replaced = version != BROKEN && dice.below(6) == 0;
         let (branch, _) = project.push(index, if is_replaced { BROKEN } else { version });
         project
