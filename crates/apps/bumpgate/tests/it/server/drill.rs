@@ -277,7 +277,7 @@ fn is_settled(world: &World, project: &Project<Gitea>) -> bool {
 /// Gives how many of the updates have landed.
 fn assert_sound(project: &Project<Gitea>) -> usize {
     project.merged_only_what_was_proved();
-    let (manifest, mut landed) = (project.manifest(), 0);
+    let manifest = project.manifest();
     for pull in project.forge.pulls() {
         let (comments, statuses) = (project.comments(pull.number), project.statuses(&pull.head));
         assert_eq!(comments.len(), 1, "{pull:?} has {comments:?}");
@@ -291,8 +291,7 @@ fn assert_sound(project: &Project<Gitea>) -> usize {
                 !manifest.contains(&format!("{moved} v1.0.0")),
                 "{pull:?} was closed, and has not landed"
             );
-            landed += 1;
         }
     }
-    landed
+    manifest.matches(GOOD).count() + manifest.matches(LONER).count()
 }
