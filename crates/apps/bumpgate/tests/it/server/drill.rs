@@ -191,6 +191,8 @@ fn keep_running(
     is_soak: bool,
 ) -> [usize; 5] {
     let (mut parts, mut kills, mut dice) = (PARTS.map(start), [0; 5], Dice(12));
+    // A short drill must reach every part, and a long one must let a large batch get through.
+    let seconds_between_kills = setting("PULLS").map_or(5, |_| 12);
     let mut round = Vec::new();
     for second in (1..).take_while(|_| !is_over.load(Ordering::Relaxed)) {
         sleep(Duration::from_secs(1));
@@ -199,7 +201,7 @@ fn keep_running(
                 *part = start(name);
             }
         }
-        if !is_calm.load(Ordering::Relaxed) && dice.below(5) == 0 {
+        if !is_calm.load(Ordering::Relaxed) && dice.below(seconds_between_kills) == 0 {
             // Each has its turn before any has another, so that a short drill reaches them all.
             if round.is_empty() {
                 round.extend(0..PARTS.len());
