@@ -26,11 +26,15 @@ pub fn is_batch(pull: &Pull) -> bool {
 
 impl Desk<'_> {
     /// The pull requests that it lists. Anyone who can write may have edited that.
-    pub(super) fn in_open_batch(&self, base: &str) -> Result<Vec<u64>, Error> {
-        let mark = self
-            .open_batch(base)?
-            .and_then(|it| marker::read::<Mark>(&it.body));
-        Ok(mark.unwrap_or_default().batch)
+    pub(super) fn in_open_batch(&self, base: &str, tip: &CommitId) -> Result<Vec<u64>, Error> {
+        let Some(batch) = self.open_batch(base)? else {
+            return Ok(Vec::new());
+        };
+        // Gitea leaves a merged pull request open if whoever asked for the merge has hung up.
+        if self.repository.is_ancestor(&batch.head, tip) {
+            self.forge.close_pull(batch.number)?;
+        }
+        Ok(marker::read::<Mark>(&batch.body).unwrap_or_default().batch)
     }
 
     fn open_batch(&self, base: &str) -> Result<Option<Pull>, Error> {

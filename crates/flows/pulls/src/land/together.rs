@@ -159,7 +159,7 @@ impl Desk<'_> {
         route: &Route,
         together: &mut Together,
     ) -> Result<(), Error> {
-        let listed = self.in_open_batch(&ready[0].pull.base)?;
+        let listed = self.in_open_batch(&ready[0].pull.base, &ready[0].tip)?;
         let is_listed = |it: &Subject| listed.contains(&it.pull.number) && !it.pull.is_from_fork;
         let mut newcomers = Vec::new();
         if ready.iter().any(is_listed) {
