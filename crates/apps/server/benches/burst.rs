@@ -1,6 +1,7 @@
 //! A burst of webhooks against the bare queue, and the pages with few runs and with many.
 //!
 //! `cargo bench -p bumpgate-server`. It uses SQLite, or the empty database at `BUMPGATE_DATABASE_URL`.
+//! With `-- pages` it leaves out the burst.
 
 #![expect(
     clippy::unwrap_used,
@@ -194,68 +195,94 @@ fn median_milliseconds(client: &mut Client, path: &str, token: &str) -> f64 {
     times[100].as_secs_f64() * 1000.0
 }
 
+/// A server in this process.
+struct Served {
+    home: tempfile::TempDir,
+    address: SocketAddr,
+    postgres: Option<String>,
+    runtime: Runtime,
+}
+
+impl Served {
+    fn start(&self) {
+        let options = Options {
+            home: Home::at(self.home.path()),
+            network: Network::Offline,
+            config: None,
+            database: self.postgres.clone(),
+        };
+        let address = self.address;
+        thread::spawn(move || bumpgate_server::serve(options, address, 0).unwrap());
+        assert_eq!(
+            Client::connect(address).send("GET /healthz", "accept: */*", ""),
+            200
+        );
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.home.path().join("server").join(name)).unwrap()
+    }
+
+    fn open(&self, file: &str) -> AnyPool {
+        let own = format!("sqlite://{}/server/{file}", self.home.path().display());
+        let url = self.postgres.as_deref().unwrap_or(&own);
+        self.runtime.block_on(AnyPool::connect(url)).unwrap()
+    }
+
+    fn burst(&self) {
+        let file = self.home.path().join("bare.sqlite");
+        let bare = (self.runtime).block_on(bare_queue(self.postgres.as_deref(), &file));
+        self.start();
+        let jobs = self.postgres.as_ref().map_or("Jobs", |_| "apalis.jobs");
+        let queue = self.open("queue.sqlite");
+        let start = send_burst(self.address, &self.read("webhook-secret"));
+        self.runtime.block_on(drained(&queue, jobs, "errands"));
+        let [bare, served] = [bare, start.elapsed()].map(|it| f64::from(BURST) / it.as_secs_f64());
+        println!(
+            "{BURST} stored and handled, a second: bare {bare:.0}, server {served:.0}, ratio {:.2}",
+            served / bare
+        );
+    }
+
+    fn pages(&self) {
+        let (records, token) = (self.open("records.sqlite"), self.read("token"));
+        let enrol = "INSERT INTO repositories (name, due_at, enrolled_at) VALUES ('github:acme/app', 9000000000, 0)";
+        self.runtime
+            .block_on(query(enrol).execute(&records))
+            .unwrap();
+        let pages = [
+            "/",
+            "/runs?section=done",
+            "/runs/500",
+            "/repositories/github:acme/app",
+            "/metrics",
+        ];
+        let [few, many] = [1..1001, 1001..100_001].map(|numbers| {
+            self.runtime.block_on(add_runs(&records, numbers));
+            let mut client = Client::connect(self.address);
+            pages.map(|it| median_milliseconds(&mut client, it, &token))
+        });
+        for ((page, few), many) in pages.iter().zip(few).zip(many) {
+            println!("{page}: {few:.2} ms with 1,000 runs, {many:.2} ms with 100,000");
+        }
+    }
+}
+
 fn main() {
     sqlx::any::install_default_drivers();
-    let (home, runtime) = (tempfile::tempdir().unwrap(), Runtime::new().unwrap());
-    let postgres = env::var("BUMPGATE_DATABASE_URL").ok();
-    let bare = runtime.block_on(bare_queue(
-        postgres.as_deref(),
-        &home.path().join("bare.sqlite"),
-    ));
-
-    let address = TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap();
-    let options = Options {
-        home: Home::at(home.path()),
-        network: Network::Offline,
-        config: None,
-        database: postgres.clone(),
+    let served = Served {
+        home: tempfile::tempdir().unwrap(),
+        address: TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap(),
+        postgres: env::var("BUMPGATE_DATABASE_URL").ok(),
+        runtime: Runtime::new().unwrap(),
     };
-    thread::spawn(move || bumpgate_server::serve(options, address, 0).unwrap());
-    let mut client = Client::connect(address);
-    assert_eq!(client.send("GET /healthz", "accept: */*", ""), 200);
-    let file = |name| home.path().join("server").join(name);
-    let open = |name| {
-        let url = postgres
-            .clone()
-            .unwrap_or(format!("sqlite://{}", file(name).display()));
-        runtime.block_on(AnyPool::connect(&url)).unwrap()
-    };
-    let (queue, jobs) = (
-        open("queue.sqlite"),
-        postgres.as_ref().map_or("Jobs", |_| "apalis.jobs"),
-    );
-    let start = send_burst(
-        address,
-        &fs::read_to_string(file("webhook-secret")).unwrap(),
-    );
-    runtime.block_on(drained(&queue, jobs, "errands"));
-    let [bare, served] = [bare, start.elapsed()].map(|it| f64::from(BURST) / it.as_secs_f64());
-    println!(
-        "{BURST} stored and handled, a second: bare {bare:.0}, server {served:.0}, ratio {:.2}",
-        served / bare
-    );
-
-    let (records, token) = (
-        open("records.sqlite"),
-        fs::read_to_string(file("token")).unwrap(),
-    );
-    let enrol = "INSERT INTO repositories (name, due_at, enrolled_at) VALUES ('github:acme/app', 9000000000, 0)";
-    runtime.block_on(query(enrol).execute(&records)).unwrap();
-    let pages = [
-        "/",
-        "/runs?section=done",
-        "/runs/500",
-        "/repositories/github:acme/app",
-        "/metrics",
-    ];
-    let [few, many] = [1..1001, 1001..100_001].map(|numbers| {
-        runtime.block_on(add_runs(&records, numbers));
-        pages.map(|it| median_milliseconds(&mut client, it, &token))
-    });
-    for ((page, few), many) in pages.iter().zip(few).zip(many) {
-        println!("{page}: {few:.2} ms with 1,000 runs, {many:.2} ms with 100,000");
+    if env::args().any(|it| it == "pages") {
+        served.start();
+    } else {
+        served.burst();
     }
+    served.pages();
 }
