@@ -111,6 +111,7 @@ async fn bare_queue(postgres: Option<&str>, file: &Path) -> Duration {
             .run(&pool)
             .await
             .unwrap();
+        query("DROP INDEX LIdx").execute(&pool).await.unwrap();
         (start, url, jobs) = (
             Instant::now(),
             format!("sqlite://{}", file.display()),

@@ -112,6 +112,8 @@ impl Queue {
                 .connect_with(file)
                 .await?;
             SqliteStorage::migrations().run(&pool).await?;
+            // With this index, finishing a message reads all that its worker has ever finished.
+            query("DROP INDEX IF EXISTS LIdx").execute(&pool).await?;
             Pool::Sqlite(pool)
         };
         let heartbeat = (dead_after / MISSED_BEATS).max(Duration::from_secs(1));
