@@ -43,10 +43,12 @@ impl Records {
             )
         } else {
             let file = Url::from_file_path(directory.join(FILE)).expect("the home is absolute");
-            let options = options.after_connect(|connection, _| {
-                let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL";
-                Box::pin(async move { connection.execute(settings).await.map(drop) })
-            });
+            let options = options
+                .test_before_acquire(false)
+                .after_connect(|connection, _| {
+                    let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL";
+                    Box::pin(async move { connection.execute(settings).await.map(drop) })
+                });
             let url = format!("sqlite://{}?mode=rwc", file.path());
             (
                 options.connect(&url).await?,
