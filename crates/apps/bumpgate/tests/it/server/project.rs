@@ -243,9 +243,8 @@ impl<H: Hosting> Project<'_, H> {
         pusher.repo().git(&["show", &format!("{tip}:go.mod")])
     }
 
-    /// Each commit that `main` has been at got a green status, and passes the check. Gives their number.
+    /// Each commit that `main` has been at has a green status, and passes the check. Gives their number.
     #[track_caller]
-    #[expect(clippy::print_stdout, reason = "a drill is read by a person")]
     pub(super) fn merged_only_what_was_proved(&self) -> usize {
         let (pusher, tip) = (
             self.forge.pusher(),
@@ -269,17 +268,18 @@ impl<H: Hosting> Project<'_, H> {
                 !manifest.contains(BROKEN) && manifest.matches(LONER).count() < 2,
                 "{manifest}"
             );
-            let has_passed = |it: &str| self.statuses(it).iter().any(|it| it.0 == Outcome::Success);
+            let is_green = |it: &str| {
+                self.statuses(it)
+                    .pop()
+                    .is_some_and(|it| it.0 == Outcome::Success)
+            };
             // A forge that makes a commit of its own gives it the head's tree.
             let mut same = pulls.iter().filter(|it| tree(&it.head) == tree(commit));
-            let statuses = self.statuses(commit);
             assert!(
-                has_passed(commit) || same.any(|it| has_passed(&it.head)),
-                "{commit}: {statuses:?}"
+                is_green(commit) || same.any(|it| is_green(&it.head)),
+                "{commit}: {:?}",
+                self.statuses(commit)
             );
-            if statuses.last().is_some_and(|it| it.0 != Outcome::Success) {
-                println!("{commit} was merged, and is no longer green: {statuses:?}");
-            }
         }
         merged.lines().count()
     }
