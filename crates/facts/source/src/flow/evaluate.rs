@@ -81,8 +81,13 @@ impl Analysis<'_> {
                 let unit = self.here.unit;
                 Shape::Function(Callable { unit, index }).into()
             }
-            Node::Assign(target, value) => {
-                let value = self.evaluate(program, value);
+            Node::Assign(target, source) => {
+                let mut value = self.evaluate(program, source);
+                if let Shape::Number(number) = value.shape
+                    && adds_to_itself(program, target, source)
+                {
+                    value.shape = Shape::Counter(number);
+                }
                 self.assign(program, target, value.clone());
                 value
             }
@@ -215,6 +220,13 @@ impl Analysis<'_> {
             (Shape::List(items), &Shape::Number(index)) => {
                 let item = usize::try_from(index).ok().and_then(|it| items.get(it));
                 item.cloned().unwrap_or_else(|| object.element())
+            }
+            (Shape::List(_), &Shape::Counter(index)) => {
+                let item = self.index(object, &Shape::Number(index).into());
+                match item.shape {
+                    Shape::Text(_) => item.with(&self.mark(Origin::Counted, "")),
+                    _ => item,
+                }
             }
             // The parts of a pair, such as a temporary file's handle and path.
             (Shape::File(_), Shape::Number(_)) => object.clone(),
@@ -359,4 +371,18 @@ impl Analysis<'_> {
             self.note_flow(Act::HidesName, what, None, Some(decoded));
         }
     }
+}
+
+/// Whether an assignment has the form `i = i + …`.
+fn adds_to_itself(program: &Program, target: Id, source: Id) -> bool {
+    let Node::Concat(terms) = program[source] else {
+        return false;
+    };
+    program[terms]
+        .iter()
+        .any(|&term| match (program[target], program[term]) {
+            (Node::Variable(target), Node::Variable(term)) => target == term,
+            (Node::Free(target), Node::Free(term)) => target == term,
+            _ => false,
+        })
 }

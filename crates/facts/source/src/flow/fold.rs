@@ -36,7 +36,7 @@ impl Analysis<'_> {
 
     /// Adds texts, lists or numbers. A part that is not known leaves a hole.
     pub(super) fn concatenate(&mut self, parts: &[Value], separator: &str) -> Value {
-        let marks = Marks::union(parts);
+        let mut marks = Marks::union(parts);
         if let [only] = parts {
             return only.clone();
         }
@@ -47,10 +47,17 @@ impl Analysis<'_> {
             }
             return Value::list(items.cloned().collect()).with(&marks);
         }
+        let counts = parts.iter().any(|it| matches!(it.shape, Shape::Counter(_)));
         if let [left, right] = parts
-            && let (Shape::Number(left), Shape::Number(right)) = (&left.shape, &right.shape)
+            && let Shape::Number(left) | Shape::Counter(left) = left.shape
+            && let Shape::Number(right) | Shape::Counter(right) = right.shape
         {
-            return Value::new(Shape::Number(left.wrapping_add(*right)), marks);
+            let kind = if counts {
+                Shape::Counter
+            } else {
+                Shape::Number
+            };
+            return Value::new(kind(left.wrapping_add(right)), marks);
         }
         let lengths = parts.iter().filter_map(|it| Some(it.as_text()?.len()));
         let length = lengths.reduce(|sum, length| sum + length + separator.len());
@@ -62,9 +69,14 @@ impl Analysis<'_> {
             text.push_str(if index > 0 { separator } else { "" });
             match &part.shape {
                 Shape::Text(part) => text.push_str(part),
-                Shape::Number(number) => text.push_str(&number.to_string()),
+                Shape::Number(number) | Shape::Counter(number) => {
+                    text.push_str(&number.to_string());
+                }
                 _ => text.push(HOLE),
             }
+        }
+        if counts {
+            marks.merge(&self.mark(Origin::Counted, ""));
         }
         // The host of the whole replaces what a fragment of it seemed to be.
         let whole = self.folded(&text, &Marks::default());

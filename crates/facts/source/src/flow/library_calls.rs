@@ -193,7 +193,7 @@ impl Analysis<'_> {
             _ => arguments.get(0),
         };
         // A plain constant is code like any other, and is read below.
-        if code.as_constant().is_none() {
+        if code.as_constant().is_none() || code.marks.has(Origin::Counted) {
             self.note(Act::Evaluation, "");
         }
         if matches!(code.shape, Shape::File(_)) {

@@ -25,6 +25,8 @@ pub(super) enum Shape {
     Unknown,
     Text(Arc<str>),
     Number(i32),
+    /// A number that the code steps, such as a loop's. One of its values.
+    Counter(i32),
     List(Rc<[Value]>),
     Object(usize),
     Function(Callable),
@@ -62,6 +64,8 @@ pub(super) enum Origin {
     Key,
     Fetched,
     Decoded,
+    /// A counter made or chose the text, so what is known of it is one round of a loop.
+    Counted,
     // The rest describe a constant that went into the value.
     Host,
     SecretPath,
@@ -84,8 +88,9 @@ pub(super) struct Marks(Option<Rc<Vec<Mark>>>);
 impl Marks {
     const MAX_PER_ORIGIN: usize = 4;
 
+    /// That a counter went into a value says nothing of what it holds.
     pub(super) fn is_empty(&self) -> bool {
-        self.0.is_none()
+        self.iter().all(|mark| mark.origin == Origin::Counted)
     }
 
     fn iter(&self) -> impl Iterator<Item = &Mark> {

@@ -58,6 +58,29 @@ fn a_finding_quotes_both_ends_of_the_chain() {
 }
 
 #[test]
+fn code_that_a_loop_puts_together_is_no_constant() {
+    let evaluates = |file: &str, code: &str| {
+        let ecosystem = if file == "a.js" {
+            Ecosystem::Npm
+        } else {
+            Ecosystem::Pypi
+        };
+        let [old, new] = ["", code].map(|it| MemoryFiles::new([(file, it)]));
+        let signals = report(ecosystem, Some(&old), &new).signals;
+        signals.iter().any(|it| it.message.contains("evaluates"))
+    };
+    for code in [
+        "var a = []; for (var i = 0; i < n; i++) a.push('$' + i); Function('return ' + a.join())",
+        "var a = ['x', 'y'], c = ''; for (i = 0; i < 2; i += 1) c += a[i]; eval(c)",
+    ] {
+        assert!(evaluates("a.js", code), "{code}");
+    }
+    let python = "i = 0\nwhile i < 9:\n    i += 1\n    exec(f'x{i} = 1')";
+    assert!(evaluates("a.py", python));
+    assert!(!evaluates("a.js", "var i = 1; eval('x' + i)"));
+}
+
+#[test]
 fn without_a_predecessor_only_sending_secrets_blocks() {
     let worst = |code: &str, long_established| {
         let releases = Releases {

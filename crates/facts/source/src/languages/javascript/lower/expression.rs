@@ -86,6 +86,14 @@ impl Lowering<'_> {
         }
     }
 
+    /// `i++` as `i += 0`: a `for` is read with its step before its body, which starts at `i`.
+    fn step(&mut self, name: &str) -> Id {
+        let terms = [self.b.name(name), self.b.number(Some(0))];
+        let (target, sum) = (self.b.name(name), self.b.group(Node::Concat, &terms));
+        let assignment = self.b.node(Node::Assign(target, sum));
+        self.b.discard(&[assignment])
+    }
+
     pub(super) fn optional(&mut self, expression: Option<&E<'_>>) -> Id {
         expression.map_or(Id::UNKNOWN, |it| self.value(it))
     }
@@ -134,6 +142,12 @@ impl Lowering<'_> {
             E::UnaryExpression(it) => {
                 let operand = self.value(&it.argument);
                 self.b.discard(&[operand])
+            }
+            E::UpdateExpression(it)
+                if let Some(name) = (it.argument.get_identifier_name())
+                    .filter(|_| !it.argument.is_member_expression()) =>
+            {
+                self.step(name)
             }
             E::BinaryExpression(it) => self.binary(it),
             E::LogicalExpression(it) => {
