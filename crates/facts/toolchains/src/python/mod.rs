@@ -7,6 +7,7 @@ mod build;
 mod interpreter;
 mod layout;
 mod locked;
+mod parts;
 pub(crate) mod ranges;
 mod requirements;
 mod resolver;

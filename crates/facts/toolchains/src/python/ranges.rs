@@ -15,6 +15,7 @@ use toml::{Table, Value};
 
 use super::Python;
 use super::layout::{self, FOR_TESTS, pyproject};
+use super::parts::TestedParts;
 use super::requirements::{companions, trusted_options};
 use super::venv::name_of;
 use super::wheels::Lists;
@@ -80,6 +81,9 @@ pub(crate) fn groups(
     if chosen.is_empty() {
         chosen.insert("dev".to_owned());
     }
+    let tested = TestedParts::of(sides[0]);
+    let named = all.iter().filter(|it| tested.has_group(&it.0));
+    chosen.extend(named.map(|it| it.0.clone()));
     let changed = changes
         .iter()
         .filter(|it| it.package.ecosystem == Ecosystem::Pypi);

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::build::{Origin, Wheel};
 use super::interpreter::{Interpreter, Request};
 use super::layout::{self, FOR_TESTS};
+use super::parts::TestedParts;
 use super::venv::Venv;
 use super::wheels::Wheels;
 use crate::manager::text;
@@ -40,6 +41,7 @@ impl Manager for Uv {
             )
         })?;
         Ok(Box::new(UvInstaller {
+            tested: TestedParts::of(side.tip),
             side,
             lock,
             wheels,
@@ -124,7 +126,11 @@ impl Lock {
     }
 
     /// What the tests need, and whatever else installs a changed package; and all that reaches.
-    fn choose(&self, changed: &[PackageName]) -> (Vec<Choice<'_>>, BTreeSet<&str>) {
+    fn choose(
+        &self,
+        changed: &[PackageName],
+        tested: &TestedParts,
+    ) -> (Vec<Choice<'_>>, BTreeSet<&str>) {
         let mut reached = BTreeSet::new();
         let mut options = Vec::new();
         options.extend(
@@ -149,7 +155,13 @@ impl Lock {
                     .map(|(name, edges)| (("extra", &**name), edges)),
             );
         }
-        let is_usual = |(_, name): Choice| name == "dev" || FOR_TESTS.contains(&name);
+        let is_usual = |(kind, name): Choice| {
+            let is_tested = tested.has_group(name) || (kind == "extra" && tested.has_extra(name));
+            // One that CI picks must not shut out a rival that brings a changed package.
+            let mut rivals = self.conflicts.iter().flatten();
+            let has_rival = rivals.any(|it| it.get(kind).is_some_and(|it| it == name));
+            name == "dev" || FOR_TESTS.contains(&name) || (is_tested && !has_rival)
+        };
         options.sort_by_key(|(choice, _)| !is_usual(*choice));
         let mut chosen: Vec<Choice> = Vec::new();
         for (choice, edges) in options {
@@ -182,6 +194,7 @@ impl Lock {
 struct UvInstaller<'a> {
     side: Side<'a>,
     lock: Lock,
+    tested: TestedParts,
     wheels: Wheels,
     venv: Venv,
     /// The packages of the checkout that must be built.
@@ -223,7 +236,7 @@ impl Installer for UvInstaller<'_> {
     }
 
     fn selection(&self) -> Vec<String> {
-        let choices = self.lock.choose(self.side.changed).0;
+        let choices = self.lock.choose(self.side.changed, &self.tested).0;
         choices
             .iter()
             .map(|(kind, name)| format!("--{kind}={name}"))
@@ -232,7 +245,7 @@ impl Installer for UvInstaller<'_> {
 
     fn fetch(&mut self, site: &Site) -> Result<(), Halt> {
         let (project, lock) = (self.side.project, &self.lock);
-        let reached = lock.choose(self.side.changed).1;
+        let reached = lock.choose(self.side.changed, &self.tested).1;
         let is_local = |it: &&Locked| {
             it.source.contains_key("editable") || it.source.contains_key("directory")
         };
@@ -351,7 +364,7 @@ mod tests {
         .unwrap();
         let changed = ["arrays", "driver"].map(|name| PackageName::new(Ecosystem::Pypi, name));
         assert_eq!(
-            lock.choose(&changed).0,
+            lock.choose(&changed, &TestedParts::default()).0,
             [("group", "tests"), ("extra", "cpu")]
         );
     }

@@ -4,6 +4,7 @@ use bumpgate_lockfiles::Problem;
 use bumpgate_lockfiles::syntax::{Node, json, toml};
 
 use super::{Selected, is_usual};
+use crate::python::parts::TestedParts;
 use crate::python::venv::name_of;
 use crate::{Side, pattern};
 
@@ -12,8 +13,10 @@ type Entries<'a> = Vec<(Vec<&'a str>, Selected)>;
 /// The usual groups, and one more for each changed package, and pytest, that those lack.
 fn choose(side: &Side, entries: Entries) -> Vec<Selected> {
     let mut chosen: Vec<&str> = Vec::new();
+    let tested = TestedParts::of(side.tip);
     let is_in = |groups: &[&str], chosen: &[&str]| {
-        groups.is_empty() || groups.iter().any(|it| is_usual(it) || chosen.contains(it))
+        let is_wanted = |it: &&str| is_usual(it, &tested) || chosen.contains(it);
+        groups.is_empty() || groups.iter().any(is_wanted)
     };
     for (groups, entry) in &entries {
         let is_needed = side.changed.contains(&entry.name) || entry.name.as_str() == "pytest";

@@ -14,7 +14,8 @@ use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::interpreter::{Interpreter, Request};
-use super::layout::{self, FOR_TESTS, pyproject};
+use super::layout::{self, pyproject};
+use super::parts::TestedParts;
 use super::requirements::RequirementsInstaller;
 use super::venv::name_of;
 use super::wheels::Wheels;
@@ -63,8 +64,8 @@ impl Selected {
 }
 
 /// The groups that a project's tests may take for granted.
-fn is_usual(group: &str) -> bool {
-    ["main", "default", "dev", "develop"].contains(&group) || FOR_TESTS.contains(&group)
+fn is_usual(group: &str, tested: &TestedParts) -> bool {
+    ["main", "default", "dev", "develop"].contains(&group) || tested.has_group(group)
 }
 
 impl Manager for Locked {

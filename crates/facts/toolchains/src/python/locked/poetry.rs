@@ -9,6 +9,7 @@ use bumpgate_lockfiles::syntax::{Node, toml};
 use bumpgate_lockfiles::{Problem, read_text, version};
 
 use super::{Selected, is_usual};
+use crate::python::parts::TestedParts;
 use crate::python::venv::name_of;
 use crate::{Side, pattern};
 
@@ -176,11 +177,12 @@ impl Walk<'_> {
     }
 
     /// Each group and extra of the project, with whether `poetry install` or a test needs it.
-    fn options(&self, manifest: &Node) -> Vec<(bool, Vec<Edge>)> {
+    fn options(&self, manifest: &Node, tested: &TestedParts) -> Vec<(bool, Vec<Edge>)> {
         let (poetry, project) = (&manifest["tool"]["poetry"], &manifest["project"]);
         let listed = |list: &Node| list.strings().map(Edge::of_requirement).collect::<Vec<_>>();
         let is_default =
-            |group: &str| is_usual(group) || !poetry["group"][group]["optional"].is_true();
+            |group: &str| is_usual(group, tested) || !poetry["group"][group]["optional"].is_true();
+        let is_tested = |extra: &str| is_usual(extra, tested) || tested.has_extra(extra);
         let mut options = vec![
             (true, listed(&project["dependencies"])),
             (true, self.edges_of(poetry, "")),
@@ -199,12 +201,12 @@ impl Walk<'_> {
         options.extend(
             project["optional-dependencies"]
                 .entries()
-                .map(|(name, it)| (is_usual(name), listed(it))),
+                .map(|(name, it)| (is_tested(name), listed(it))),
         );
         options.extend(
             poetry["extras"]
                 .entries()
-                .map(|(name, _)| (is_usual(name), self.edges_of(poetry, name))),
+                .map(|(name, _)| (is_tested(name), self.edges_of(poetry, name))),
         );
         options.sort_by_key(|option| !option.0);
         options
@@ -230,11 +232,18 @@ pub(super) fn select(side: &Side, text: &str, python: &str) -> Result<Vec<Select
         &toml::parse(&path, &manifest)?,
         &lock,
         side.changed,
+        &TestedParts::of(side.tip),
         python,
     ))
 }
 
-fn selected(manifest: &Node, lock: &Node, changed: &[PackageName], python: &str) -> Vec<Selected> {
+fn selected(
+    manifest: &Node,
+    lock: &Node,
+    changed: &[PackageName],
+    tested: &TestedParts,
+    python: &str,
+) -> Vec<Selected> {
     let packages = lock["package"]
         .items()
         .iter()
@@ -244,7 +253,7 @@ fn selected(manifest: &Node, lock: &Node, changed: &[PackageName], python: &str)
         python,
     };
     let (mut roots, mut reached) = (Vec::new(), BTreeSet::new());
-    for (is_default, edges) in walk.options(manifest) {
+    for (is_default, edges) in walk.options(manifest, tested) {
         let names: Vec<_> = walk
             .reach(&edges)
             .into_keys()
@@ -298,9 +307,21 @@ fn selected(manifest: &Node, lock: &Node, changed: &[PackageName], python: &str)
 
 #[cfg(test)]
 mod tests {
-    use bumpgate_core::RepoPath;
+    use bumpgate_core::{MemoryFiles, RepoPath};
 
     use super::*;
+
+    #[test]
+    fn an_extra_that_ci_tests_with_is_installed() {
+        let parse = |text| toml::parse(&RepoPath::root(), text).unwrap();
+        let manifest = parse("project.optional-dependencies = { cli = ['args'], gpu = ['cuda'] }");
+        let lock = parse("package = [{ name = 'args' }, { name = 'cuda' }]");
+        let ci = "unit:\n  script:\n  - poetry install -E cli\n  - poetry run pytest\n";
+        let tested = TestedParts::of(&MemoryFiles::new([(".gitlab-ci.yml", ci)]));
+        let selected = selected(&manifest, &lock, &[], &tested, "3.12.1");
+        let names: Vec<_> = selected.iter().map(|it| it.name.as_str()).collect();
+        assert_eq!(names, ["args"]);
+    }
 
     #[test]
     fn an_old_lockfile_gets_its_markers_and_groups_from_the_edges() {
@@ -321,7 +342,8 @@ mod tests {
             { name = "win", version = "1" },
             ]"#,
         );
-        let selected = selected(&manifest, &lock, &[name_of("arrays")], "3.12.1");
+        let tested = TestedParts::default();
+        let selected = selected(&manifest, &lock, &[name_of("arrays")], &tested, "3.12.1");
         let line = |it: Selected| {
             format!(
                 "{} {} {}",
