@@ -62,6 +62,7 @@ impl<'a> Outline<'a> {
             .partition(|it| it.effect == Effect::Note);
         let backlog = backlog::take(report, &mut holding);
         let mut holds: Vec<_> = holding.into_iter().map(Hold::of).collect();
+        let mut told = Vec::new();
         for coverage in &assessment.coverage {
             if let Status::Gap { reason, next_step } = &coverage.status {
                 let explains =
@@ -70,11 +71,24 @@ impl<'a> Outline<'a> {
                     .iter()
                     .position(explains)
                     .map(|index| notes.remove(index));
-                let subject = &coverage.subject;
+                let gap = (coverage.check, &coverage.status);
+                let mut subject = coverage.subject.clone();
+                // One cause is told once. The list of what was not checked has every subject.
+                if printed.is_none() {
+                    if told.contains(&gap) {
+                        continue;
+                    }
+                    told.push(gap);
+                    let rows = assessment.coverage.iter();
+                    let others = rows.filter(|it| (it.check, &it.status) == gap).count() - 1;
+                    if others > 0 && !reason.starts_with(&subject) {
+                        subject = format!("{subject} and {others} more");
+                    }
+                }
                 holds.push(Hold {
                     verdict: Verdict::Inconclusive,
                     source: coverage.check,
-                    message: if reason.starts_with(subject) {
+                    message: if reason.starts_with(&subject) {
                         reason.clone()
                     } else {
                         format!("{subject}: {reason}")
@@ -212,6 +226,7 @@ fn headline(report: &Report) -> String {
         }
         (Subject::Scan { path }, Verdict::Pass) => format!("no advisory affects {path}"),
         (Subject::Scan { path }, Verdict::Inconclusive) => {
+            let path = if path == "." { "this directory" } else { path };
             format!("{path} could not be scanned in full")
         }
         (Subject::Scan { path }, _) => backlog::headline(report, path),
@@ -320,4 +335,29 @@ pub(crate) fn by_file(changes: &[Change]) -> Vec<Vec<&Change>> {
 
 pub(crate) fn short_commit(commit: &str) -> &str {
     commit.get(..8).unwrap_or(commit)
+}
+
+#[cfg(test)]
+mod tests {
+    use bumpgate_core::Assessment;
+
+    use super::*;
+
+    #[test]
+    fn files_with_one_cause_are_one_hold() {
+        let mut assessment = Assessment::default();
+        for (file, reason) in [("a", "no data"), ("b", "too big"), ("c", "no data")] {
+            assessment.cover("advisories", file, Status::gap(reason, "mend it"));
+        }
+        let report = Report {
+            subject: Subject::Scan { path: ".".into() },
+            changes: Vec::new(),
+            assessment,
+            testimony: Vec::new(),
+        };
+        let outline = Outline::of(&report);
+        let holds: Vec<_> = outline.holds.iter().map(|it| &it.message).collect();
+        assert_eq!(holds, ["a and 1 more: no data", "b: too big"]);
+        assert_eq!(outline.not_checked.len(), 3);
+    }
 }

@@ -87,7 +87,7 @@ pub fn assess_each(stage: &Impact<'_>, inspect: &(dyn Fn(&Study<'_>) + Sync)) ->
     rules::fold_floors(&mut assessment.findings);
     for (file, count) in unused {
         let detail = format!(
-            "no source file imports {}",
+            "{} that no source file imports",
             counted(count, "changed package")
         );
         assessment.cover(CHECK, file, Status::ran(detail));

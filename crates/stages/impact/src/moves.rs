@@ -101,7 +101,7 @@ pub(crate) fn of<'a>(
     }
     if trusted > 0 {
         let reason = format!(
-            "the project does not depend on {} directly",
+            "{} that only other packages depend on",
             counted(trusted, "changed package")
         );
         assessment.cover(CHECK, &diff.path, Status::not_applicable(reason));

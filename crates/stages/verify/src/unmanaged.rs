@@ -71,7 +71,12 @@ fn note(change: &Change, assessment: &mut Assessment) {
     if !change.direct || change.movement.to().is_none() {
         return;
     }
-    let message = format!("{} was not run here", change.package.name);
+    let name = &change.package.name;
+    // Another release of a toolchain may well have run.
+    let message = match (change.package.ecosystem, change.movement.to()) {
+        (Ecosystem::Toolchain, Some(version)) => format!("{name} {version} was not run here"),
+        _ => format!("{name} was not run here"),
+    };
     let next_step = "see it work in your CI";
     let finding =
         Finding::new(Rule::Unexercised, Effect::Note, message, next_step).about(change.to_ref());
