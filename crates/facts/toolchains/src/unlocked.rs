@@ -11,7 +11,7 @@ use bumpgate_lockfiles::manifests::{CargoToml, PackageJson, PyProject, workspace
 use bumpgate_lockfiles::range::admits;
 use bumpgate_lockfiles::syntax::{json, toml, yaml};
 use bumpgate_lockfiles::{
-    Diff, Format, Lockfile, Package, Pin, Problem, Source, is_dependency_file, version,
+    Diff, Format, Lockfile, Package, Pin, Problem, Source, discover, is_dependency_file, version,
 };
 use bumpgate_registries::Registries;
 use jiff::Timestamp;
@@ -19,14 +19,16 @@ use jiff::Timestamp;
 use crate::manager::text;
 use crate::python::ranges;
 use crate::relock::{Error, Goal, Relock};
-use crate::{Obstacle, Project, pattern};
+use crate::{Check, Needs, Obstacle, Project, pattern};
 
-/// A project whose ranges an update changes, and that nothing locks.
+const MANIFESTS: [&str; 3] = [PackageJson::NAME, PyProject::NAME, CargoToml::NAME];
+
+/// A project that nothing locks, and whose ranges or toolchain an update changes.
 #[derive(Clone, Debug)]
 pub struct Unlocked {
     /// Where its resolution goes. Neither side has such a file.
     pub lockfile: RepoPath,
-    /// Those that the update changes.
+    /// Those that the update changes, or else the one at its root.
     pub manifests: Vec<RepoPath>,
     /// Each side of these is a range.
     pub changes: Vec<Change>,
@@ -52,6 +54,12 @@ impl Unlocked {
                 project.1.extend(changes);
             }
         }
+        for (manifest, project) in Self::running_on_a_moved_pin(diff, base, head) {
+            let lockfile = project.lockfile.path;
+            projects
+                .entry(lockfile)
+                .or_insert((vec![manifest], Vec::new()));
+        }
         let projects = projects
             .into_iter()
             .map(|(lockfile, (manifests, changes))| Self {
@@ -63,10 +71,30 @@ impl Unlocked {
         projects.collect()
     }
 
+    /// Only a run of its tests can judge the pin, and for that it must be installed.
+    fn running_on_a_moved_pin(
+        diff: &Diff,
+        base: &dyn Files,
+        head: &dyn Files,
+    ) -> Vec<(RepoPath, Project)> {
+        let changes = diff.lockfiles.iter().flat_map(|it| &it.changes);
+        let mut found = Vec::new();
+        for pin in changes.filter(|it| it.package.ecosystem == Ecosystem::Toolchain) {
+            let runs_on_it = |project: &Project| {
+                Needs::of(project, head).is_some_and(|needs| {
+                    needs.tool() == pin.package.name.as_str()
+                        && pin.movement.to().is_some_and(|it| needs.pins(it))
+                }) && project.checks(base).iter().any(Check::may_run_tests)
+            };
+            let beside = standing(base, head, &pin.file.parent());
+            found.extend(beside.into_iter().filter(|it| runs_on_it(&it.1)));
+        }
+        found
+    }
+
     /// The project at the root of a tree, as it would be with an empty lockfile.
     pub fn at_root(files: &dyn Files) -> Vec<Project> {
-        let names = [PackageJson::NAME, PyProject::NAME, CargoToml::NAME];
-        let lockfiles = names
+        let lockfiles = MANIFESTS
             .into_iter()
             .filter_map(|name| stand_in(files, &RepoPath::root().child(name)));
         lockfiles
@@ -85,8 +113,7 @@ impl Unlocked {
         as_of: Option<Timestamp>,
     ) -> Result<Option<Vec<u8>>, Error> {
         let files = side.snapshot;
-        let root_manifests = [PackageJson::NAME, PyProject::NAME, CargoToml::NAME]
-            .map(|it| self.lockfile.parent().child(it));
+        let root_manifests = MANIFESTS.map(|it| self.lockfile.parent().child(it));
         let is_ours = |it: &&RepoPath| stand_in(files, it).as_ref() == Some(&self.lockfile);
         if !self
             .manifests
@@ -188,6 +215,22 @@ pub fn held_back(
     Ok(newest.filter(|it| {
         admits(ecosystem, from, it) == Some(false) && resolved.iter().all(|than| is_newer(it, than))
     }))
+}
+
+/// The manifests of a directory that both sides have, and that no other file there installs.
+fn standing(base: &dyn Files, head: &dyn Files, directory: &RepoPath) -> Vec<(RepoPath, Project)> {
+    let is_installed = |project: &Project| {
+        let lockfiles = discover(head).into_iter();
+        let mut projects = lockfiles.filter_map(|it| empty_project(head, &it));
+        projects.any(|it| it.stands_for(project))
+    };
+    let manifests = MANIFESTS.map(|it| directory.child(it)).into_iter();
+    let projects = manifests.filter_map(|manifest| {
+        let lockfile = stand_in(head, &manifest)
+            .filter(|it| stand_in(base, &manifest).as_ref() == Some(it))?;
+        Some((manifest, empty_project(head, &lockfile)?))
+    });
+    projects.filter(|it| !is_installed(&it.1)).collect()
 }
 
 pub(crate) fn empty_project(files: &dyn Files, path: &RepoPath) -> Option<Project> {
