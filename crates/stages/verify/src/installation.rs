@@ -4,7 +4,7 @@ use bumpgate_core::{Edit, Progress};
 use bumpgate_host::git::Snapshot;
 use bumpgate_host::sandbox::Sandbox;
 use bumpgate_toolchains::{
-    Check, Environment, Halt, Installer, Obstacle, Output, Project, Site, Step,
+    Browsers, Check, Environment, Halt, Installer, Obstacle, Output, Project, Site, Step,
 };
 
 use crate::cache::Key;
@@ -15,6 +15,7 @@ pub(crate) struct Prepared<'a> {
     pub(crate) snapshot: &'a Snapshot,
     pub(crate) projects: &'a [Project],
     pub(crate) installers: Vec<(&'a Project, Box<dyn Installer + 'a>)>,
+    pub(crate) browsers: Browsers,
     pub(crate) settings: Vec<Edit>,
     pub(crate) setup: Option<&'a Check>,
     pub(crate) toolchain: String,
@@ -24,6 +25,7 @@ pub(crate) struct Prepared<'a> {
 impl Prepared<'_> {
     pub(crate) fn install(&mut self, site: &Site, progress: &dyn Progress) -> Result<(), Halt> {
         let progress = |doing: &str| progress.step(&format!("{doing} ({})", self.name));
+        self.browsers.link(site)?;
         // Every fetch comes first: after an install, nothing in the checkout can be trusted.
         for (project, installer) in &mut self.installers {
             progress(&format!("fetching what {} locks", project.lockfile.path));
@@ -77,7 +79,7 @@ impl Prepared<'_> {
 
     /// `expanded` is the check's command with the project's scripts spelled out.
     pub(crate) fn step(&self, site: &Site, check: &Check, expanded: &str) -> Result<Step, Halt> {
-        let mut environment = Environment::default();
+        let mut environment = self.browsers.environment();
         let declared = self.setup.into_iter().chain([check]);
         environment
             .variables

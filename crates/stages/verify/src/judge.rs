@@ -11,6 +11,7 @@ use bumpgate_toolchains::results::{Failure, names_a_runner};
 
 use crate::comparison::{Comparison, compare};
 use crate::gate::INSTALLED;
+use crate::lack::{self, Lack};
 use crate::locate::Leads;
 use crate::masked::Scene;
 use crate::plan::{Job, Planned};
@@ -160,7 +161,24 @@ impl Judge<'_> {
             let others_pass = (base_passes_tests || !(has_tests || planned.check.is_build()))
                 && !planned.check.may_run_tests();
             let comparison = self.unmasked(planned, compare(attempts, control, others_pass));
-            self.check(planned, attempts, &comparison);
+            let on_head = Lack::of(attempts.last());
+            let on_base = control.ok().and_then(|it| Lack::of(it.last()));
+            let is_spared = matches!(comparison, Comparison::Unknown(..))
+                && [on_head, on_base] == [Some(Lack::Network); 2]
+                && planned.check.name == "lint"
+                && !attempts.last().results.cut_short
+                && base_passes_tests
+                && !self.job.is_declared;
+            if is_spared {
+                let check = &planned.check;
+                let subject = format!("{}{}", check.command, wording::place(&check.directory));
+                let reason = "it needs the network, on the base too";
+                self.assessment
+                    .cover(STAGE, subject, Status::unavailable(reason));
+            } else {
+                let comparison = lack::explain(comparison, on_head, on_base);
+                self.check(planned, attempts, &comparison);
+            }
         }
         for planned in &self.job.tools {
             let control = self.base.and_then(|it| it.seen.tools.get(&planned.key()));

@@ -11,6 +11,7 @@ mod exercise;
 mod gate;
 mod installation;
 mod judge;
+mod lack;
 mod locate;
 mod masked;
 mod plan;
@@ -21,6 +22,7 @@ mod run;
 mod toolchain;
 mod tools;
 mod trial;
+mod unbundle;
 mod unmanaged;
 mod wording;
 mod workshop;
@@ -30,7 +32,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use bumpgate_core::{
-    Assessment, Change, Effect, Exercise, Finding, Progress, RepoPath, Rule, Status,
+    Assessment, Change, Effect, Exercise, Finding, Progress, RepoPath, Rule, Status, Verdict,
 };
 use bumpgate_host::git::Snapshot;
 use bumpgate_host::sandbox::Sandbox;
@@ -47,6 +49,8 @@ pub use toolchain::task_commands;
 pub use trial::{Ground, Means, Shown, Trial, try_out};
 pub use workshop::{Equipment, Task, Workshop, WorkshopError, workshop};
 
+use crate::plan::Job;
+use crate::record::Run;
 use crate::run::{Revision, Runner};
 
 const STAGE: &str = "verify";
@@ -149,19 +153,18 @@ pub fn assess(verify: &Verify) -> io::Result<Verified> {
     let (mut exercised, mut rewritten) = (BTreeMap::new(), BTreeSet::new());
     for job in &mut jobs {
         let Some(sandbox) = &sandbox else { break };
-        tools::plan(verify, job);
-        let runner = Runner {
-            verify,
-            conditions: verify.conditions(sandbox, &read),
-            job,
-        };
-        let head = runner.run(Revision::Head)?;
-        let base = if verify.options.always_control || judge::needs_control(job, &head) {
-            Some(runner.run(Revision::Base)?)
-        } else {
-            runner.recorded(Revision::Base)
-        };
+        let conditions = verify.conditions(sandbox, &read);
+        let (mut head, mut base) = run_sides(verify, conditions, job)?;
         let mut judged = judge::judge(job, verify.head, verify.leads, &head, base.as_ref());
+        if judged.verdict() == Verdict::Inconclusive
+            && let Some(control) = &base
+            && unbundle::stopped_tests(verify, job, &head, control)
+        {
+            let doing = "the test script stops early on both sides, so its lints run apart";
+            verify.progress.step(doing);
+            (head, base) = run_sides(verify, conditions, job)?;
+            judged = judge::judge(job, verify.head, verify.leads, &head, base.as_ref());
+        }
         exercised.extend(exercise::assess(job, &head, base.as_ref(), &mut judged));
         assessment.merge(judged);
         rewritten.extend(head.seen.rewritten);
@@ -182,6 +185,27 @@ pub fn assess(verify: &Verify) -> io::Result<Verified> {
         trials: Vec::new(),
         exercised: Some(exercised),
     })
+}
+
+/// The head, and the base where it is needed or on record.
+fn run_sides(
+    verify: &Verify,
+    conditions: Conditions,
+    job: &mut Job,
+) -> io::Result<(Run, Option<Run>)> {
+    tools::plan(verify, job);
+    let runner = Runner {
+        verify,
+        conditions,
+        job,
+    };
+    let head = runner.run(Revision::Head)?;
+    let base = if verify.options.always_control || judge::needs_control(job, &head) {
+        Some(runner.run(Revision::Base)?)
+    } else {
+        runner.recorded(Revision::Base)
+    };
+    Ok((head, base))
 }
 
 fn find_sandbox(options: Options) -> Result<Sandbox, Obstacle> {

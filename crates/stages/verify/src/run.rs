@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use bumpgate_core::PackageName;
 use bumpgate_host::git::Snapshot;
-use bumpgate_toolchains::{Check, Conditions, Environment, Halt, Obstacle, Project, Side, Site};
+use bumpgate_toolchains::{
+    Browsers, Check, Conditions, Environment, Halt, Obstacle, Project, Side, Site,
+};
 
 use crate::Verify;
 use crate::cache::Key;
@@ -147,11 +149,13 @@ impl Runner<'_> {
             self.job,
             snapshot,
         )?);
+        let browsers = Browsers::of(projects);
         let programs: Vec<_> = self
             .job
             .checks
             .iter()
             .map(|planned| Environment::of_command(&planned.expanded, projects))
+            .chain([browsers.environment()])
             .collect();
         let mut toolchains: Vec<_> = installers
             .iter()
@@ -188,6 +192,7 @@ impl Runner<'_> {
             snapshot,
             projects,
             installers,
+            browsers,
             settings,
             setup,
             toolchain: toolchains.join("; "),

@@ -118,6 +118,21 @@ fn a_step_that_a_red_base_never_reaches_is_not_passed() {
 }
 
 #[test]
+fn a_lint_that_needs_the_network_hides_no_test_of_its_script() {
+    let scripts = json!({
+        "test": "npm run lint:links && sh unit.sh",
+        "lint:links": "echo getaddrinfo EAI_AGAIN links.example; exit 1",
+    });
+    let unit = "echo TAP version 13; echo 1..2; echo ok 1 - loads
+        grep -q hello node_modules/greeter/index.js || printf 'not '; echo ok 2 - greets";
+    World::npm(&scripts, &[("unit.sh", unit)])
+        .check()
+        .is("block")
+        .finds("verify/regression", "greets")
+        .covers("unavailable", "it needs the network, on the base too");
+}
+
+#[test]
 fn a_flake_needs_review_unless_the_base_flakes_too() {
     let head_only = format!("word === 'hello' || {SECOND_TIME}");
     World::npm_tested(&[("wobbles", &head_only)])

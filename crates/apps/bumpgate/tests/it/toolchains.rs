@@ -96,6 +96,18 @@ fn a_pin_that_moves_is_tested_only_with_each_sides_own_version() {
 }
 
 #[test]
+fn a_pin_that_moves_is_tested_on_a_project_with_no_lockfile() {
+    let world = pinned("process.env.FLAVOUR !== '99.0.0'");
+    world
+        .sh("rm package-lock.json && cd / && mise install node@98.0.0 && mise install node@99.0.0");
+    world
+        .branch("echo 99.0.0 > .nvmrc")
+        .check()
+        .is("block")
+        .finds("verify/regression", "runtime");
+}
+
+#[test]
 fn an_engines_mismatch_is_a_note() {
     let world = World::npm_tested(&[("loads", "word")]);
     world.sh(
@@ -133,6 +145,27 @@ fn a_make_target_is_the_targets_and_editing_it_is_seen() {
         .is("block")
         .finds("policy/gate-edited", "checks.mk")
         .finds("policy/gate-edited", "GNUmakefile");
+}
+
+#[test]
+fn checks_read_the_users_browsers_and_not_the_profiles_beside_them() {
+    let mut world = World::new();
+    world.write_home(&[
+        ("browsers/chromium-1/chrome", ""),
+        ("browsers/profile/cookies", ""),
+    ]);
+    let browsers = world.path("home/browsers").display().to_string();
+    world.set("PLAYWRIGHT_BROWSERS_PATH", &browsers);
+    world.publish_npm(&json!({}), &[]);
+    world
+        .registry
+        .npm(&json!({ "name": "playwright", "version": "1.0.0" }), &[]);
+    let test = format!(
+        "cd ~/.cache/ms-playwright && cat chromium-1/chrome && ! touch chromium-1/more && ! cat {browsers}/profile/cookies"
+    );
+    world.start_npm(&json!({ "test": test }), &[]);
+    world.sh(&format!("{NPM_INSTALL} playwright@1.0.0"));
+    world.bump_npm().check().is("pass");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Node.js projects.
 
 mod bun;
+mod bundled;
 mod client;
 mod guard;
 mod installed;
@@ -16,6 +17,7 @@ mod yarn_berry;
 mod yarn_classic;
 
 pub(crate) use bun::Bun;
+pub use bundled::without_lints;
 pub(crate) use guard::Guard;
 pub(crate) use npm::Npm;
 pub(crate) use npmrc::has_own_registry;
