@@ -1,6 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -101,8 +102,10 @@ impl fmt::Display for PackageName {
 }
 
 /// A package at any version, written `npm:tar`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "String", title = "package")]
+#[schemars(extend("pattern" = format!("^({}):.", Ecosystem::ALL.map(Ecosystem::as_str).join("|"))))]
 pub struct PackageId {
     pub ecosystem: Ecosystem,
     pub name: PackageName,

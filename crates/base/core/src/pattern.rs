@@ -1,11 +1,13 @@
 use globset::{GlobBuilder, GlobMatcher};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::RepoPath;
 
 /// `*` stays within a directory and `**` crosses them.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "String", title = "pattern")]
 pub struct PathPattern(GlobMatcher);
 
 impl PathPattern {
@@ -20,12 +22,20 @@ impl PathPattern {
 }
 
 impl TryFrom<String> for PathPattern {
-    type Error = globset::Error;
+    type Error = String;
 
-    fn try_from(text: String) -> Result<Self, globset::Error> {
+    fn try_from(text: String) -> Result<Self, String> {
+        // A path as Windows writes it would be read as escapes, and match nothing.
+        let mut escaped = text.split('\\').skip(1);
+        if escaped.any(|it| !it.starts_with(['[', ']', '{', '}', '?'])) {
+            return Err(format!(
+                "`{text}` has a backslash: write `/` between directories"
+            ));
+        }
         let glob = GlobBuilder::new(text.trim_start_matches("./").trim_matches('/'))
             .literal_separator(true)
-            .build()?;
+            .build()
+            .map_err(|error| error.to_string())?;
         Ok(Self(glob.compile_matcher()))
     }
 }

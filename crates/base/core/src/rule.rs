@@ -1,12 +1,14 @@
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 macro_rules! rules {
     ($($name:ident = $id:literal, $summary:literal;)*) => {
         /// Every reason for a finding. Ids are stable: policies and scripts name them.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
         #[serde(try_from = "String")]
+        #[schemars(with = "String", title = "rule", extend("enum" = Self::ALL.iter().map(|it| it.id()).collect::<Vec<_>>()))]
         pub enum Rule {
             $(#[doc = $summary] $name,)*
         }

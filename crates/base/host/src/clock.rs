@@ -23,8 +23,9 @@ pub fn date_of(moment: Timestamp) -> Date {
 }
 
 /// A date as TOML writes it, `2027-03-01`, or the same in quotes.
-#[derive(Clone, Copy, Debug, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, serde::Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "toml::Value")]
+#[schemars(with = "String", title = "date", extend("pattern" = "^[0-9]{4}-[0-9]{2}-[0-9]{2}"))]
 pub struct TomlDate(pub Date);
 
 impl TryFrom<toml::Value> for TomlDate {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fmt, io};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Holds [`Grants`] as JSON. A server sets it for each job.
@@ -74,8 +75,9 @@ impl Reach {
 }
 
 /// `env:NAME` or `file:PATH`. A secret is never written in a policy.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "String", title = "reference", extend("pattern" = "^(env|file):."))]
 pub enum Reference {
     Variable(String),
     File(PathBuf),

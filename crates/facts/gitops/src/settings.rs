@@ -2,28 +2,35 @@ use bumpgate_core::{Files, RepoPath};
 use bumpgate_kube::apis::Release;
 use bumpgate_kube::{Document, Json};
 use bumpgate_lockfiles::Problem;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 /// `[render]` in the policy: what only the clusters know.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// The clusters' version, such as `"1.31"`, for charts and for removed APIs. Without it charts
+    /// see Helm's own, and a newly used removed API needs review in place of a block.
     kubernetes: Option<Version>,
-    /// What charts may find in `.Capabilities.APIVersions`, besides the built-in APIs.
+    /// What charts find in `.Capabilities.APIVersions` besides the built-in APIs, such as
+    /// `monitoring.example/v1`.
     pub(crate) api_versions: Vec<String>,
-    /// The inventory.
+    /// The inventory of clusters, in YAML. Without it a `clusters` generator cannot be expanded.
     clusters: Option<RepoPath>,
-    /// The addresses by which applications name this repository.
+    /// The addresses by which applications name this repository. Without them, any address counts
+    /// whose application follows a branch and names a path that is here.
     pub(crate) repositories: Vec<String>,
-    /// Custom resource definitions, and what a cluster serves at `/openapi/v2`.
+    /// Files or directories with custom resource definitions, or with the output of
+    /// `kubectl get --raw /openapi/v2`.
     pub schemas: Vec<RepoPath>,
-    /// Hosts whose images are not looked up, or `*`.
+    /// Hosts that only the clusters can reach, or `"*"`. Their images are listed as not looked up.
     pub unchecked_registries: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "String", extend("pattern" = "^v?1[.][0-9]+"))]
 struct Version(Release);
 
 impl TryFrom<String> for Version {

@@ -1,10 +1,12 @@
 //! The `[proof]` section of the policy: whose records count.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::num::NonZeroU16;
 
 use jiff::SignedDuration;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -12,7 +14,9 @@ use crate::PublicKey;
 
 const DEFAULT_APPROVAL_DAYS: u16 = 7;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Risk {
     High,
@@ -55,16 +59,23 @@ impl Role {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "Section")]
 pub struct Trust(Section);
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct Section {
+    /// The keys that may sign proofs, each under any name. A key is the line of its `.pub` file.
     provers: BTreeMap<String, Keys>,
+    /// The keys that may approve, each under the email address on its owner's commits. It needs
+    /// `provers`, and no key may be listed twice.
+    #[schemars(with = "BTreeMap<String, Keys>", extend("propertyNames" = { "pattern": "^[^ <]*@[^ <]*$" }))]
     approvers: BTreeMap<Address, Keys>,
+    /// Lets the only approver approve their own commits.
     solo: bool,
+    /// How many days an approval lasts.
+    #[schemars(extend("default" = DEFAULT_APPROVAL_DAYS))]
     approval_days: Option<NonZeroU16>,
 }
 
@@ -145,6 +156,17 @@ impl TryFrom<String> for Address {
 /// Never empty.
 #[derive(Clone, Debug)]
 struct Keys(Vec<PublicKey>);
+
+impl JsonSchema for Keys {
+    fn schema_name() -> Cow<'static, str> {
+        "Keys".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let key = json_schema!({ "title": "key", "type": "string", "pattern": r"\S\s+AAAA" });
+        json_schema!({ "anyOf": [key, { "type": "array", "items": key, "minItems": 1 }] })
+    }
+}
 
 /// By hand, because an untagged enum would hide what is wrong with a key.
 impl<'de> Deserialize<'de> for Keys {

@@ -5,27 +5,33 @@ use std::collections::BTreeSet;
 use bumpgate_core::{Change, Ecosystem, Exercise, Movement, PackageId};
 use bumpgate_lockfiles::LockfileDiff;
 use bumpgate_lockfiles::range::same_line;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Checked;
 
 /// With no entry, none may.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Automatic(Vec<Entry>);
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Entry {
+    /// The largest move that it admits. Below 1.0 a new minor version is `major`, and so is a
+    /// digest or a commit with no version.
     up_to: Size,
+    /// Admits only these, in place of all.
     ecosystems: Option<Vec<Named>>,
+    /// Admits only what development alone needs, indirect changes included.
     #[serde(default)]
     dev_only: bool,
+    /// Also admits a direct change that no check exercised, such as an action.
     #[serde(default)]
     unexercised: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Size {
     Patch,
@@ -33,8 +39,9 @@ enum Size {
     Major,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "String", extend("enum" = Ecosystem::ALL.map(Ecosystem::as_str)))]
 struct Named(Ecosystem);
 
 impl TryFrom<String> for Named {

@@ -1,13 +1,17 @@
 //! `[[effect]]`: what a team wants a rule, or an update of a package, to do to the verdict.
 
+use std::borrow::Cow;
+
 use bumpgate_core::{
     Assessment, Change, Ecosystem, Effect, Finding, Location, PackageId, PackageName, Rule,
 };
 use globset::{Glob, GlobMatcher};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "Table")]
+#[schemars(with = "Table")]
 pub(crate) enum Adjustment {
     Findings {
         rules: Rules,
@@ -21,17 +25,25 @@ pub(crate) enum Adjustment {
     },
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend(
+    "if" = { "not": { "required": ["rule"] } },
+    "then" = { "required": ["package"], "properties": { "effect": { "not": { "const": "note" } } } },
+))]
 struct Table {
+    /// A rule's id, or a family such as `release/*`. With no rule, every change of `package` is held.
     rule: Option<Rules>,
+    /// Applies it only to these packages, such as `npm:@our-team/*`, in which `*` is any text.
     package: Option<Packages>,
+    /// What the finding then does to the verdict.
     effect: Wanted,
+    /// Why the package is held, which its finding quotes.
     reason: Option<String>,
 }
 
 /// Not `wait`, which would have no date to end on.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Wanted {
     Note,
@@ -87,8 +99,20 @@ impl TryFrom<String> for Rules {
     }
 }
 
-#[derive(Debug, Deserialize)]
+impl JsonSchema for Rules {
+    fn schema_name() -> Cow<'static, str> {
+        "Rules".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let family = json_schema!({ "title": "family", "type": "string", "pattern": "[*]$" });
+        json_schema!({ "anyOf": [generator.subschema_for::<Rule>(), family] })
+    }
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "PackageId")]
 pub(crate) struct Packages(Ecosystem, GlobMatcher);
 
 impl TryFrom<String> for Packages {

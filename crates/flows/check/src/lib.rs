@@ -55,6 +55,7 @@ pub use error::Error;
 pub use gate::gate;
 pub use init::{Initialised, init};
 use jiff::Timestamp;
+pub use policy::policy_schema;
 pub use proved::{Proved, ProvedCommit, Unproved};
 pub use rehearsal::Rehearsal;
 pub use relevance::Relevance;

@@ -3,23 +3,29 @@
 use bumpgate_core::{Assessment, Effect, Finding, Location, PackageId, Rule};
 use bumpgate_host::clock::TomlDate;
 use jiff::civil::Date;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::policy;
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Waiver {
+    /// The rule of the findings that become notes.
     rule: Rule,
+    /// Applies it only to this package, such as `npm:tar`.
     package: Option<PackageId>,
-    /// An advisory's id, or one of its aliases.
+    /// Applies it only to this advisory, by its id or an alias.
     advisory: Option<String>,
+    /// Its last day, in UTC.
     until: TomlDate,
+    /// Why the finding is accepted, which the note quotes.
     reason: Reason,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "String", extend("pattern" = r"\S"))]
 struct Reason(String);
 
 impl TryFrom<String> for Reason {

@@ -35,7 +35,7 @@ pub enum Error {
 impl Error {
     pub fn remedy(&self) -> Option<&'static str> {
         Some(match self {
-            Self::Policy { .. } => "correct it; docs/watch.md lists the keys",
+            Self::Policy { .. } => "correct it; docs/policy-keys.md lists the keys",
             Self::NothingWatched(_) => {
                 "add a table such as [watch.categories.security], with `feeds` and `sinks`"
             }

@@ -11,35 +11,44 @@ use std::path::PathBuf;
 
 use bumpgate_core::Severity;
 use bumpgate_host::grants::Reference;
-use serde::{Deserialize, Deserializer, de};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 pub use crate::decode::decode;
 pub use crate::sink::Sink;
 pub use crate::source::{Address, Css, Page, Source};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Watchlist {
     /// Checkouts whose lockfiles are watched, besides the one that holds the policy.
     pub repositories: Vec<PathBuf>,
+    /// Leaves out advisories that are scored lower. Malware, exploited flaws and unscored
+    /// advisories always count.
     #[serde(deserialize_with = "severity")]
+    #[schemars(with = "String", extend("enum" = Severity::ALL.map(Severity::as_str)))]
     pub min_severity: Option<Severity>,
-    /// The first that answers writes the digest.
+    /// The first that answers writes the digest. With none, it is a plain list.
     pub models: Vec<Model>,
+    /// Each has its own feeds, queue and digest.
     pub categories: BTreeMap<String, Category>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Model {
+    /// The model, as the endpoint names it.
     pub name: String,
+    /// What comes before the model's routes, such as `https://llm.example/v1`.
     pub endpoint: Address,
+    /// What the endpoint speaks.
     #[serde(default)]
     pub protocol: Protocol,
+    /// Its key, as `env:NAME` or `file:PATH`.
     pub key: Option<Reference>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Protocol {
     #[default]
@@ -47,24 +56,32 @@ pub enum Protocol {
     Anthropic,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Category {
+    /// The digest's heading, in place of the category's name.
     pub title: Option<String>,
+    /// The addresses of RSS, Atom, RDF and JSON feeds, and tables for pages and OPML files.
     pub feeds: Vec<Source>,
+    /// Where the digest goes.
     pub sinks: Vec<Sink>,
     /// Whether the repositories' advisories are queued here.
     pub advisories: bool,
     /// Whether each new item's link is requested, to learn where it redirects.
     pub follow_links: bool,
+    /// Tells the model who reads the digest, and what matters to them.
     pub brief: Option<String>,
+    /// The language that the model writes in, in place of English.
     pub language: Option<String>,
+    /// The most stories in one digest.
     pub max_stories: NonZeroU8,
-    /// A new feed's items are queued back to this long before its newest.
+    /// A new feed's items are queued back to this many days before its newest.
     pub backlog_days: u16,
-    /// For these three, 0 means no warning.
+    /// Warns when no story was delivered for this many days; 0 for never.
     pub silence_days: u16,
+    /// Warns when a feed, or a repository's check, has failed for this many days; 0 for never.
     pub dead_days: u16,
+    /// Warns when a feed answers and has had nothing new for this many days; 0 for never.
     pub frozen_days: u16,
 }
 

@@ -3,10 +3,12 @@ use std::path::PathBuf;
 
 use bumpgate_host::grants::Reference;
 use bumpgate_notify::{Format, MIN_PART_BYTES, Service};
+use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
 use serde::{Deserialize, Deserializer, de};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, JsonSchema)]
+#[schemars(with = "Table")]
 pub enum Sink {
     Hook {
         service: Service,
@@ -29,16 +31,27 @@ impl fmt::Display for Sink {
     }
 }
 
-#[derive(Deserialize)]
+/// `markdown` and `html` take a `path` alone, and the other kinds a `url`.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend(
+    "if" = { "properties": { "kind": { "enum": ["markdown", "html"] } } },
+    "then" = { "required": ["path"], "propertyNames": { "enum": ["kind", "path"] } },
+    "else" = { "required": ["url"], "not": { "required": ["path"] } },
+))]
 struct Table {
+    /// The chat service, or the format of the file.
     kind: Kind,
+    /// The webhook's address, as `env:NAME` or `file:PATH`, since it is a credential.
     url: Option<Reference>,
+    /// Lowers the size of one part of a digest.
+    #[schemars(range(min = MIN_PART_BYTES))]
     max_bytes: Option<usize>,
+    /// The file to write.
     path: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Kind {
     Slack,

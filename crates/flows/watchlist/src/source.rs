@@ -1,6 +1,8 @@
+use std::borrow::Cow;
 use std::fmt;
 use std::path::PathBuf;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use scraper::Selector;
 use serde::de::value::MapAccessDeserializer;
 use serde::{Deserialize, Deserializer, de};
@@ -29,8 +31,9 @@ pub struct Page {
 }
 
 /// HTTP or HTTPS, with no login.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "String", title = "URL", extend("pattern" = "^https?://."))]
 pub struct Address(Url);
 
 impl Address {
@@ -54,8 +57,9 @@ impl TryFrom<String> for Address {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "String", title = "CSS selector", extend("minLength" = 1))]
 pub struct Css {
     pub text: String,
     pub selector: Selector,
@@ -71,16 +75,32 @@ impl TryFrom<String> for Css {
     }
 }
 
-#[derive(Deserialize)]
+/// Either `page` and `items`, whose other selectors apply within one item, or `opml`.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend(
+    "oneOf" = [{ "required": ["page", "items"] }, { "required": ["opml"] }],
+    "dependencies" = {
+        "page": ["items"], "items": ["page"], "title": ["page"], "link": ["page"],
+        "date": ["page"], "summary": ["page"], "folder": ["opml"],
+    },
+))]
 struct Table {
+    /// An HTML page that stands in for a feed.
     page: Option<Address>,
+    /// Finds each item on it.
     items: Option<Css>,
+    /// An item's title. Without it: the first heading, else the first link, else all the text.
     title: Option<Css>,
+    /// Its link. Without it: the link in the title, else the first link, else the item's `id`.
     link: Option<Css>,
+    /// Its date: a `datetime`, or text such as `2027-03-01` or `March 1, 2027`. Without it: `time`.
     date: Option<Css>,
+    /// Its summary. Without it: the first paragraph.
     summary: Option<Css>,
+    /// An OPML file that lists feeds.
     opml: Option<PathBuf>,
+    /// Takes only this folder of it.
     folder: Option<String>,
 }
 
@@ -100,6 +120,20 @@ impl Table {
             (None, None, Some(path), folder) if !has_details => Ok(Source::Opml { path, folder }),
             _ => Err("expected `page` and `items` with other selectors, or `opml` with a `folder`"),
         }
+    }
+}
+
+impl JsonSchema for Source {
+    fn schema_name() -> Cow<'static, str> {
+        "Source".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let forms = [
+            generator.subschema_for::<Address>(),
+            generator.subschema_for::<Table>(),
+        ];
+        json_schema!({ "anyOf": forms })
     }
 }
 

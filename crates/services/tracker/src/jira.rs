@@ -106,8 +106,7 @@ impl<'a> Jira<'a> {
         let mut body = writing.to_json();
         let fields = &mut body["fields"];
         fields["project"] = json!({"key": self.settings.project()});
-        fields["issuetype"] =
-            json!({"name": self.settings.issue_type.as_deref().unwrap_or("Task")});
+        fields["issuetype"] = json!({"name": self.settings.issue_type});
         fields["labels"] = json!([label]);
         let reply = self
             .site

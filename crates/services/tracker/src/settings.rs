@@ -3,14 +3,22 @@
 use std::collections::BTreeMap;
 
 use bumpgate_host::grants::Reference;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-#[derive(Debug, Deserialize)]
+const PHASES: [&str; 7] = [
+    "draft", "ready", "blocked", "merged", "shipped", "held", "closed",
+];
+
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// Mirrors to the issues of the repository's forge.
     pub forge_issues: bool,
+    /// Mirrors held updates as well as specs.
     pub held_updates: bool,
+    /// Mirrors to a project of Jira Cloud.
     pub jira: Option<JiraSettings>,
 }
 
@@ -24,19 +32,33 @@ impl Default for Settings {
     }
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct JiraSettings {
+    /// The site's address, with no login in it.
     pub(crate) url: Address,
+    /// The account that bumpgate acts as.
     pub(crate) email: String,
+    /// That account's API token, as `env:NAME` or `file:PATH`.
     pub(crate) token: Reference,
+    /// The project's key.
     pub(crate) project: Word,
+    /// Names this repository, in a project that several share.
     pub(crate) label: Word,
-    pub(crate) issue_type: Option<String>,
+    /// The type of the issues that it creates.
+    #[serde(default = "task")]
+    pub(crate) issue_type: String,
+    /// The status in Jira's workflow for each of bumpgate's states.
     #[serde(default)]
+    #[schemars(with = "BTreeMap<String, String>", extend("propertyNames" = { "enum": PHASES }))]
     statuses: BTreeMap<Phase, String>,
+    /// Also drafts specs from pages of Confluence.
     #[serde(default)]
     pub confluence: bool,
+}
+
+fn task() -> String {
+    "Task".to_owned()
 }
 
 impl JiraSettings {
@@ -64,19 +86,17 @@ impl TryFrom<String> for Phase {
     type Error = String;
 
     fn try_from(word: String) -> Result<Self, String> {
-        const WORDS: [&str; 7] = [
-            "draft", "ready", "blocked", "merged", "shipped", "held", "closed",
-        ];
-        if WORDS.contains(&&*word) {
+        if PHASES.contains(&&*word) {
             return Ok(Self(word));
         }
-        Err(format!("`{word}` is not one of {}", WORDS.join(", ")))
+        Err(format!("`{word}` is not one of {}", PHASES.join(", ")))
     }
 }
 
 /// It needs no escape in JQL or in an address.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "String", extend("pattern" = "^[A-Za-z0-9][A-Za-z0-9._-]*$"))]
 pub(crate) struct Word(pub(crate) String);
 
 impl TryFrom<String> for Word {
@@ -92,8 +112,9 @@ impl TryFrom<String> for Word {
 }
 
 /// With a slash at its end.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "String", title = "URL", extend("pattern" = "^https?://."))]
 pub(crate) struct Address(pub(crate) Url);
 
 impl TryFrom<String> for Address {

@@ -2,18 +2,36 @@ use std::collections::BTreeMap;
 
 use bumpgate_core::Ecosystem;
 use bumpgate_registries::Registries;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
 use url::Url;
 
 /// The `[audit]` section of `bumpgate.toml`.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AuditPolicy {
-    /// How old a release must be; 0 for no waiting. Unset, a bot's cooldown applies, else 3 days.
+    /// How many days old a release must be; 0 for no waiting. Without it Dependabot's or
+    /// Renovate's cooldown applies, or else 3 days.
     pub wait_days: Option<u16>,
-    /// By ecosystem, where to fetch releases when the package manager's settings do not say.
+    /// Where the audit fetches each ecosystem's releases, in place of what the package manager's
+    /// settings say. An address holds no password.
     #[serde(deserialize_with = "registries")]
+    #[schemars(schema_with = "registries_schema")]
     pub registries: BTreeMap<Ecosystem, Vec<Url>>,
+}
+
+fn registries_schema(_: &mut SchemaGenerator) -> Schema {
+    let served = Ecosystem::ALL
+        .into_iter()
+        .filter(|it| Registries::exist_for(*it));
+    json_schema!({
+        "type": "object",
+        "propertyNames": { "enum": served.map(Ecosystem::as_str).collect::<Vec<_>>() },
+        "additionalProperties": {
+            "type": "array",
+            "items": { "title": "URL", "type": "string", "pattern": "^(https?|file):" },
+        },
+    })
 }
 
 fn registries<'de, D: Deserializer<'de>>(

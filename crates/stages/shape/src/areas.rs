@@ -6,6 +6,7 @@ use bumpgate_api::{OwnImport, OwnImports};
 use bumpgate_core::{
     Assessment, Effect, Finding, Location, PathPattern, RepoPath, Rule, Status, counted,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Source;
@@ -14,14 +15,16 @@ const CHECK: &str = "areas";
 /// Source whose imports are not read.
 const UNREAD: &str = "c cc cpp cs dart ex groovy h hpp kt lua m php rb scala swift";
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "BTreeMap<String, Area>")]
 pub struct Areas(BTreeMap<String, Area>);
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Area {
+    /// Its files. Where the patterns of several areas cover a file, the longest decides.
     paths: Vec<PathPattern>,
+    /// The other areas that it may import. Any area may import files that are in none.
     #[serde(default)]
     may_import: Vec<String>,
 }

@@ -6,18 +6,23 @@ use bumpgate_core::{
     Assessment, Effect, Files, Finding, Location, PathPattern, ReadError, RepoPath, Rule, Status,
     counted,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Source;
 
 const CHECK: &str = "budget";
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Budget {
+    /// How many lines one change may add.
     lines: Option<usize>,
+    /// How many files it may add or edit.
     files: Option<usize>,
+    /// The number of lines to which it may grow a file.
     file_lines: Option<usize>,
+    /// Files that do not count.
     exclude: Vec<PathPattern>,
 }
 

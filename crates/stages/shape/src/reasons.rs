@@ -4,15 +4,18 @@ use std::collections::BTreeMap;
 
 use bumpgate_core::{Effect, Finding, Location, Movement, PackageId, PackageRef, Rule};
 use bumpgate_lockfiles::{Diff, Lockfile};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// Its value is a package's name, and then the reason.
 pub const REASON_TRAILER: &str = "Dependency-Reason";
 const MIN_CHARS: usize = 20;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct NewDependencies {
+    /// A new direct dependency needs review, unless a commit's `Dependency-Reason` line or the
+    /// change's spec says why it is needed.
     pub need_reason: bool,
 }
 

@@ -1,5 +1,6 @@
 //! The `[checks]` and `[sandbox]` sections of the policy.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -11,18 +12,22 @@ use bumpgate_host::grants::Reach;
 use bumpgate_toolchains::Check;
 use jiff::SignedDuration;
 use jiff::civil::Date;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 /// In the order of the file, which is the order that they run in.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(from = "BTreeMap<Spanned<String>, Declared>")]
+#[schemars(with = "BTreeMap<String, Declared>")]
 pub struct Checks(pub(crate) Vec<(String, Declared)>);
 
 /// The key of the command that runs before the checks, and is not one.
 pub(crate) const SETUP: &str = "setup";
+
+const NOT_BLANK: &str = r"\S";
 
 #[derive(Debug)]
 pub(crate) enum Declared {
@@ -86,17 +91,44 @@ impl From<BTreeMap<Spanned<String>, Declared>> for Checks {
     }
 }
 
-#[derive(Default, Deserialize)]
+/// A check has exactly one of `run`, `forge_check`, `not_applicable` and `waived_until`.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend(
+    "oneOf" = [
+        { "required": ["run"] }, { "required": ["forge_check"] },
+        { "required": ["not_applicable"] }, { "required": ["waived_until"] },
+    ],
+    "dependencies" = {
+        "dir": ["run"], "env": ["run"], "timeout": ["run"], "network": ["run"],
+        "waived_until": ["reason"], "reason": ["waived_until"],
+    },
+))]
 struct Table {
+    /// A command for `sh -c`. A bare string in place of the table is the same.
+    #[schemars(pattern(NOT_BLANK))]
     run: Option<String>,
+    /// The command's directory in the repository.
+    #[schemars(extend("default" = "."))]
     dir: Option<RepoPath>,
+    /// Its variables. It inherits none.
     env: Option<BTreeMap<String, String>>,
+    /// How long it may take, such as `"90s"` or `"1h"`.
+    #[schemars(pattern("[0-9]"), extend("default" = format!("{}m", Check::DEFAULT_TIMEOUT.as_secs() / 60)))]
     timeout: Option<String>,
+    /// Gives it the host's network.
+    #[schemars(extend("default" = false))]
     network: Option<bool>,
+    /// The name of a job of your own CI, whose result stands for this check and is reported as such.
+    #[schemars(pattern(NOT_BLANK))]
     forge_check: Option<String>,
+    /// Why the project has no such check.
+    #[schemars(pattern(NOT_BLANK))]
     not_applicable: Option<String>,
+    /// The check is not run until this day ends, in UTC. Afterwards the verdict is `inconclusive`.
     waived_until: Option<TomlDate>,
+    /// Why it is waived.
+    #[schemars(pattern(NOT_BLANK))]
     reason: Option<String>,
 }
 
@@ -162,6 +194,17 @@ fn timeout(text: &str) -> Result<Duration, String> {
     duration.ok_or_else(|| format!("`{text}` is not a timeout, such as \"90s\" or \"20m\""))
 }
 
+impl JsonSchema for Declared {
+    fn schema_name() -> Cow<'static, str> {
+        "Check".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let command = json_schema!({ "title": "command", "type": "string", "pattern": NOT_BLANK });
+        json_schema!({ "anyOf": [command, generator.subschema_for::<Table>()] })
+    }
+}
+
 /// By hand, because an untagged enum would hide which key is mistyped.
 impl<'de> Deserialize<'de> for Declared {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -192,12 +235,14 @@ impl<'de> Deserialize<'de> for Declared {
     }
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SandboxPolicy {
-    /// The packages whose install scripts may use the network.
+    /// The packages whose install scripts may use the network. Naming any crate gives it to the
+    /// whole of `cargo test --no-run`, since build scripts cannot be run one by one.
     #[serde(deserialize_with = "downloads")]
     pub(crate) downloads: Vec<PackageId>,
+    /// More paths that checks may read, each from `/` or `~/`. One that ends in `bin` joins `PATH`.
     read: Vec<ReadablePath>,
 }
 
@@ -219,8 +264,9 @@ fn downloads<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PackageId
     Ok(packages)
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "String", extend("pattern" = "^~?/"))]
 struct ReadablePath(PathBuf);
 
 impl TryFrom<String> for ReadablePath {

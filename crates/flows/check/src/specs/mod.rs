@@ -16,6 +16,7 @@ use bumpgate_spec::{Malformed, Name, Spec, Status, is_spec};
 use bumpgate_verify::Verified;
 pub use claims::Claims;
 pub(crate) use criteria::try_criteria;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::policy::Policy;
@@ -25,9 +26,10 @@ use crate::{Basis, Error, Options, Stage};
 /// The spec of every dependency update, and its one criterion.
 const STANDING: (&str, &str) = ("dependency-update", "nothing-breaks");
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
+    /// Blocks a change that names no spec. An update of dependencies needs none.
     require: bool,
 }
 
