@@ -1,5 +1,3 @@
-use std::path::PathBuf;
-
 use bumpgate_host::Home;
 use bumpgate_proof::{Approving, short};
 use serde_json::json;
@@ -12,27 +10,27 @@ use crate::failure::Failure;
 pub(crate) struct Args {
     #[command(flatten)]
     change: super::diff::Args,
-    /// Accept that this check could not run, such as `audit` or `verify:e2e`; may be repeated
+    /// Accept that this check could not run, such as `audit` or `verify:e2e`; repeat it for each gap of the proof
     #[arg(long, value_name = "CHECK[:SUBJECT]")]
     gap: Vec<String>,
-    /// Approve although someone objects
+    /// Close the open objections, for as long as the approval lives
     #[arg(long)]
     overrule: bool,
     /// Why, for the record
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
-    /// The SSH key to sign with [default: one that the policy lists, from your agent or ~/.ssh]
-    #[arg(long, value_name = "FILE")]
-    key: Option<PathBuf>,
+    #[command(flatten)]
+    key: super::signing::Key,
 }
 
 pub(super) fn run(args: &Args, context: &Context) -> Result<u8, Failure> {
     let request = args.change.request(context, context.network()?);
+    let key = args.key.file(context);
     let approving = Approving {
         gaps: &args.gap,
         overrule: args.overrule,
         reason: args.reason.as_deref(),
-        key: args.key.as_deref(),
+        key: key.as_deref(),
     };
     let approved = bumpgate_proof::approve(request, approving, &Home::from_env()?)?;
     let (commit, expires) = (approved.commit.as_str(), format!("{:.0}", approved.expires));

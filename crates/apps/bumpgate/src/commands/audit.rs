@@ -13,10 +13,10 @@ const FORMS: &str = "run `bumpgate audit npm:tar 6.2.0 6.2.1` or `bumpgate audit
     override_usage = "bumpgate audit [OPTIONS] ECOSYSTEM:NAME OLD NEW\n       bumpgate audit [OPTIONS] OLD_ARCHIVE NEW_ARCHIVE"
 )]
 pub(crate) struct Args {
-    /// A package and two of its versions, or two archives
+    /// A package and two of its versions, such as `npm:tar 6.2.0 6.2.1`, or two archives
     #[arg(value_name = "RELEASES")]
     words: Vec<String>,
-    /// How old the new release must be; 0 for no waiting [default: 3]
+    /// How old the new release must be; 0 for no waiting [default: the policy's, or 3]
     #[arg(long, value_name = "DAYS")]
     wait_days: Option<u16>,
 }
@@ -38,6 +38,10 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<u8, Failure> {
             bumpgate_compare::releases(request, &Home::from_env()?, &Spinner::start())
         }
         [old, new] if PackageId::try_from(old.clone()).is_err() => {
+            if args.wait_days.is_some() {
+                let remedy = "drop --wait-days, or name a package and two versions".to_owned();
+                return Err(Failure::new("an archive has no age to wait on", remedy));
+            }
             bumpgate_compare::archives(&directory.join(old), &directory.join(new))
         }
         [] => {

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use bumpgate_check::{Options, Stage, VerifyOptions};
 use bumpgate_core::Report;
 use bumpgate_pulls::Manner;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::context::Context;
 use crate::failure::Failure;
@@ -13,17 +14,17 @@ use crate::session::{Session, summarise};
 pub(crate) struct Args {
     #[command(flatten)]
     update: super::diff::Args,
-    /// Check this pull request of the remote's forge
-    #[arg(long, value_name = "NUMBER", conflicts_with_all = ["base", "head"])]
+    /// Check this pull request, on the forge that the remote names
+    #[arg(long, value_name = "N", conflicts_with_all = ["base", "head"])]
     pr: Option<u64>,
-    /// Post its status and its comment
+    /// Post the pull request's status and comment
     #[arg(long, requires = "pr", conflicts_with_all = ["only", "no_sandbox"])]
     publish: bool,
     /// Write the results to FILE for `bumpgate publish`, and exit with 0 whatever they are
     #[arg(long, value_name = "FILE", conflicts_with_all = ["pr", "only", "no_sandbox", "no_cache", "no_bisect"])]
     handover: Option<PathBuf>,
-    /// Run only these stages (diff, advisories, audit, impact, render, verify); the verdict is then never a pass
-    #[arg(long, value_name = "STAGE,…", value_delimiter = ',')]
+    /// Run only these stages and `diff`, and say `inconclusive` in place of `pass`
+    #[arg(long, value_name = "STAGE,…", value_delimiter = ',', value_parser = PossibleValuesParser::new(Stage::ALL.map(Stage::name)).try_map(|it| it.parse::<Stage>()))]
     only: Vec<Stage>,
     /// Run the update's code with no sandbox, which the report records
     #[arg(long)]
@@ -34,7 +35,7 @@ pub(crate) struct Args {
     /// Do not search a grouped update for the package that causes its regression
     #[arg(long)]
     no_bisect: bool,
-    /// Exit with 0 whatever the verdict, while you try bumpgate out
+    /// Exit with 0 whatever the verdict, which the report records
     #[arg(long)]
     report_only: bool,
 }

@@ -5,6 +5,7 @@ use bumpgate_advisories::{Dataset, Error, Services, Stamp, Store, Updated};
 use bumpgate_core::{Verdict, counted};
 use bumpgate_host::Home;
 use bumpgate_report::printable;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 
 use crate::context::Context;
@@ -12,16 +13,17 @@ use crate::failure::Failure;
 use crate::spinner::Spinner;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Fetch OSV's advisories, CISA KEV and EPSS; after the first time, only what has changed
     Update {
-        /// Only these (npm, pypi, cargo, golang, maven, gem, composer, github, kev, epss)
-        #[arg(long, value_name = "DATASET,…", value_delimiter = ',')]
+        /// Fetch only these
+        #[arg(long, value_name = "DATASET,…", value_delimiter = ',', value_parser = PossibleValuesParser::new(Dataset::all().map(Dataset::name)).try_map(|it| it.parse::<Dataset>()))]
         only: Vec<Dataset>,
     },
     /// Build the index from a copy of OSV's export, using no network
     Import {
-        /// Holds npm/all.zip, npm/ID.json and the like, or one all.zip of every ecosystem
+        /// The directory with npm/all.zip, npm/ID.json and the like, or one all.zip of every ecosystem
         #[arg(value_name = "DIR")]
         export: PathBuf,
     },

@@ -7,10 +7,10 @@ use crate::failure::Failure;
 #[derive(clap::Args)]
 #[group(skip)]
 pub(crate) struct Args {
-    /// The branch that the update targets [default: the default branch]
+    /// The branch that the change targets, whose policy applies [default: the default branch]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
-    /// The update [default: HEAD]
+    /// The branch or commit with the change [default: HEAD]
     #[arg(long, value_name = "REF")]
     head: Option<String>,
 }

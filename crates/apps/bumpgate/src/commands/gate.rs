@@ -1,5 +1,3 @@
-use std::path::PathBuf;
-
 use bumpgate_check::{Options, VerifyOptions};
 use bumpgate_host::Home;
 
@@ -11,9 +9,8 @@ use crate::spinner::Spinner;
 pub(crate) struct Args {
     #[command(flatten)]
     change: super::diff::Args,
-    /// The SSH key to sign with [default: one that the policy lists, from your agent or ~/.ssh]
-    #[arg(long, value_name = "FILE")]
-    key: Option<PathBuf>,
+    #[command(flatten)]
+    key: super::signing::Key,
     /// Run the checks with no sandbox; the guard refuses such a proof
     #[arg(long)]
     no_sandbox: bool,
@@ -33,7 +30,8 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<u8, Failure> {
         ..Options::default()
     };
     let (home, spinner) = (Home::from_env()?, Spinner::start());
-    let gated = bumpgate_proof::gate(request, options, args.key.as_deref(), &home, &spinner)?;
+    let key = args.key.file(context);
+    let gated = bumpgate_proof::gate(request, options, key.as_deref(), &home, &spinner)?;
     // Signing may ask for a passphrase, which a spinner would draw over.
     drop(spinner);
     context.report(&gated.record(&home))

@@ -4,7 +4,7 @@ use bumpgate_check::Request;
 use bumpgate_core::Report;
 use bumpgate_host::Home;
 
-use crate::context::Context;
+use crate::context::{Context, Format};
 use crate::failure::Failure;
 
 /// The only exit code that makes a coding agent leave a command undone.
@@ -22,6 +22,17 @@ pub(crate) struct Args {
     /// Act as a coding agent's hook, for the shell command in the JSON on stdin
     #[arg(long)]
     agent_hook: bool,
+}
+
+impl Args {
+    pub(super) fn formats(&self) -> &'static [Format] {
+        match (self.agent_hook, &self.pre_push) {
+            (true, _) => &[Format::Text],
+            // It prints a report for each ref, and two SARIF logs are not one.
+            (false, Some(_)) => Format::RESULT,
+            (false, None) => Format::REPORT,
+        }
+    }
 }
 
 pub(super) fn run(args: &Args, context: &Context) -> Result<u8, Failure> {

@@ -19,6 +19,7 @@ pub(super) fn run(
     file: &Path,
     context: &Context,
 ) -> Result<u8, Failure> {
+    let file = &context.path(file);
     let (session, mut handover) = (Session::start(context)?, Handover::default());
     let (home, progress) = (&session.home, &session.spinner);
     let options = Options {

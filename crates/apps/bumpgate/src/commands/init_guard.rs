@@ -6,6 +6,7 @@ use bumpgate_proof::{Error, Installed};
 use serde_json::{Value, json};
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "The guard")]
 pub(crate) struct Args {
     /// Install the guard as git's pre-push hook, keeping the hook that is there
     #[arg(long)]
@@ -13,7 +14,7 @@ pub(crate) struct Args {
     /// Install the guard as a hook of Claude Code, in .claude/settings.json
     #[arg(long)]
     agent_hook: bool,
-    /// Install the guard as a check of GitHub Actions
+    /// Install the guard as a check of GitHub Actions; the policy must list provers and approvers
     #[arg(long)]
     ci: bool,
 }

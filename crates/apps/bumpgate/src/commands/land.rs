@@ -23,10 +23,10 @@ pub(crate) struct Args {
     /// The local branch to advance [default: the default branch]
     #[arg(long, value_name = "BRANCH")]
     into: Option<String>,
-    /// Merge this pull request of the remote's forge, if the policy allows it
-    #[arg(long, value_name = "NUMBER", conflicts_with_all = ["branches", "into"])]
+    /// Merge this pull request on the forge, if the policy allows it
+    #[arg(long, value_name = "N", conflicts_with_all = ["branches", "into"])]
     pr: Option<u64>,
-    /// How long to wait for its other checks
+    /// How long to wait for the pull request's other checks
     #[arg(
         long,
         value_name = "SECONDS",

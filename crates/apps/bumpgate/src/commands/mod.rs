@@ -3,6 +3,7 @@
 mod approve;
 mod audit;
 mod check;
+mod completions;
 mod db;
 mod diff;
 mod doctor;
@@ -14,6 +15,7 @@ mod init;
 mod init_guard;
 mod land;
 mod land_pull;
+mod man;
 mod mcp;
 mod object;
 mod proof;
@@ -23,35 +25,39 @@ mod replay;
 mod rules;
 mod runs;
 mod scan;
+mod schema;
 mod serve;
+mod signing;
 mod spec;
 mod split;
 mod watch;
 
+use clap::ValueEnum;
+
 use crate::context::{Context, Format};
 use crate::failure::Failure;
 
+// Only the chosen command's options are built, so a doc comment on any `Args` would replace its help.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
-    /// Judge an update: what it changes, which advisories it brings, and whether the project still works
+    /// Judge an update: what it changes, what it breaks, and whether it is safe to merge
     Check(check::Args),
-    /// Prove the tree that merging these branches makes, then advance the target to it
-    Land(land::Args),
-    /// From the default branch's CI: post the verdicts of the jobs that checked, and push and merge what is allowed
-    Publish(publish::Args),
     /// Show which dependencies an update changes, using no network
     Diff(diff::Args),
-    /// Repair what an update broke, and commit the patch if the checks then prove it
-    Repair(repair::Args),
     /// List the advisories that affect a directory, a dependency file or an SBOM
     Scan(scan::Args),
+    /// Compare two releases of a package, and report what the new one newly does
+    Audit(audit::Args),
+    /// Mend what an update broke, and commit the patch if the checks then prove it
+    Repair(repair::Args),
     /// Remove advisories with the smallest changes, on one checked branch each
     Fix(fix::FixArgs),
     /// Move a package to a version, on a checked branch
     Upgrade(fix::UpgradeArgs),
-    /// Compare two releases of a package, and report what the new one newly does
-    Audit(audit::Args),
-    /// Run every check on a commit from a clean checkout, and record a proof of the result
+    /// Prove the tree that a merge would make, then merge exactly that
+    Land(land::Args),
+    /// Run every check on any commit, and record a proof of the result
     Gate(gate::Args),
     /// Accept the findings and protected paths of a commit that has a proof
     Approve(approve::Args),
@@ -62,15 +68,14 @@ pub(crate) enum Command {
     /// Read, verify and exchange proofs
     #[command(subcommand)]
     Proof(proof::Command),
-    /// Collect the feeds and advisories that concern your dependencies, and send a digest
-    #[command(subcommand)]
-    Watch(watch::Command),
     /// Write, build and track specs, for changes that are more than an update
     #[command(subcommand)]
     Spec(spec::Command),
-    /// Keep the local index of advisories
-    #[command(subcommand)]
-    Db(db::Command),
+    /// Post the results that CI jobs handed over, and push and merge what is allowed
+    ///
+    /// Run it from the default branch's CI. With no option it takes every open pull request and
+    /// queue entry, except those that are not applicable.
+    Publish(publish::Args),
     /// Guard an organisation's pull requests: webhooks, jobs and a dashboard
     Serve(serve::ServeArgs),
     /// Run a server's jobs, from the PostgreSQL database that they share
@@ -79,28 +84,53 @@ pub(crate) enum Command {
     Runs(runs::Args),
     #[command(name = bumpgate_server::JOB_SUBCOMMAND, hide = true)]
     Job,
-    /// Write a commented bumpgate.toml from what is detected
+    /// Collect the feeds and advisories that concern your dependencies, and send a digest
+    #[command(subcommand)]
+    Watch(watch::Command),
+    /// Write a commented bumpgate.toml, and on request the workflows and hooks
     Init(init::Args),
     /// Show what the last merged updates would have got, before you require the check
     Replay(replay::Args),
     /// Say what this machine lacks, and how to get it
     Doctor,
-    /// Serve scan, audit, check and the repair brief to a coding assistant, on stdin and stdout
+    /// Keep the local index of advisories
+    #[command(subcommand)]
+    Db(db::Command),
+    /// Serve scan, audit, check and the repair brief to a coding assistant, over MCP
     Mcp,
     /// List the rules behind findings, or explain one
     Rules(rules::Args),
+    /// Print the JSON Schema of bumpgate.toml or of a report
+    Schema(schema::Args),
+    /// Print the script that completes bumpgate's commands in a shell
+    Completions(completions::Args),
+    /// Write a man page for each command
+    Man(man::Args),
 }
 
 impl Command {
+    /// What `--format` may be.
+    pub(crate) fn formats(&self) -> &'static [Format] {
+        match self {
+            Self::Scan(_) => Format::value_variants(),
+            Self::Check(_) | Self::Diff(_) | Self::Audit(_) | Self::Gate(_) => Format::REPORT,
+            Self::Repair(args) => args.formats(),
+            Self::Guard(args) => args.formats(),
+            Self::Schema(_)
+            | Self::Proof(proof::Command::Show {
+                envelopes: true, ..
+            }) => &[Format::Json],
+            Self::Watch(watch::Command::Import { .. })
+            | Self::Mcp
+            | Self::Job
+            | Self::Completions(_)
+            | Self::Man(_) => &[],
+            _ => Format::RESULT,
+        }
+    }
+
     /// Returns the exit code.
     pub(crate) fn run(self, context: &Context) -> Result<u8, Failure> {
-        if context.format == Format::Cyclonedx && !matches!(self, Self::Scan(_)) {
-            let remedy = "run `bumpgate scan --format cyclonedx`".to_owned();
-            return Err(Failure::new(
-                "only a scan makes a bill of materials",
-                remedy,
-            ));
-        }
         match self {
             Self::Check(args) => check::run(&args, context),
             Self::Land(args) => land::run(&args, context),
@@ -128,6 +158,9 @@ impl Command {
             Self::Replay(args) => replay::run(&args, context),
             Self::Mcp => mcp::run(context),
             Self::Doctor => doctor::run(context),
+            Self::Schema(args) => schema::run(&args),
+            Self::Completions(args) => completions::run(&args),
+            Self::Man(args) => man::run(&args, context),
         }
     }
 }

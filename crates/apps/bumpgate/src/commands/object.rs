@@ -1,5 +1,3 @@
-use std::path::PathBuf;
-
 use bumpgate_host::Home;
 use bumpgate_proof::{Objected, short};
 use serde_json::json;
@@ -18,14 +16,14 @@ pub(crate) struct Args {
     withdraw: bool,
     #[command(flatten)]
     change: super::diff::Args,
-    /// The SSH key to sign with [default: one that the policy lists, from your agent or ~/.ssh]
-    #[arg(long, value_name = "FILE")]
-    key: Option<PathBuf>,
+    #[command(flatten)]
+    key: super::signing::Key,
 }
 
 pub(super) fn run(args: &Args, context: &Context) -> Result<u8, Failure> {
     let request = args.change.request(context, context.network()?);
-    let (key, home) = (args.key.as_deref(), Home::from_env()?);
+    let (key, home) = (args.key.file(context), Home::from_env()?);
+    let key = key.as_deref();
     let (verb, objected) = match &args.reason {
         Some(reason) => (
             "objects",

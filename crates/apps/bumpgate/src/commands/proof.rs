@@ -1,5 +1,3 @@
-use std::path::PathBuf;
-
 use bumpgate_check::Request;
 use bumpgate_core::Verdict;
 use bumpgate_host::Home;
@@ -11,6 +9,7 @@ use crate::context::{Context, print};
 use crate::failure::Failure;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Print what is recorded about a commit, using no network
     Show {
@@ -20,7 +19,7 @@ pub(crate) enum Command {
         #[arg(long)]
         envelopes: bool,
     },
-    /// Check a commit's records against the policy's keys, using no network; exits as its proof did
+    /// Check a commit's records against the policy's keys, offline, and exit as its proof did
     Verify(Which),
     /// Get the remote's records
     Fetch(Remote),
@@ -41,23 +40,23 @@ pub(crate) struct Settle {
     commit: String,
     #[command(flatten)]
     change: super::diff::Args,
-    /// The SSH key to sign with [default: one that the policy lists, from your agent or ~/.ssh]
-    #[arg(long, value_name = "FILE")]
-    key: Option<PathBuf>,
+    #[command(flatten)]
+    key: super::signing::Key,
 }
 
 #[derive(clap::Args)]
 pub(crate) struct Which {
-    /// [default: HEAD]
-    commit: Option<String>,
     /// The branch whose policy names the keys [default: the default branch]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
+    /// The commit [default: HEAD]
+    #[arg(long, value_name = "REF")]
+    head: Option<String>,
 }
 
 #[derive(clap::Args)]
 pub(crate) struct Remote {
-    /// [default: origin]
+    /// The git remote [default: origin]
     remote: Option<String>,
 }
 
@@ -69,8 +68,8 @@ pub(super) fn run(command: &Command, context: &Context) -> Result<u8, Failure> {
         head: None,
         network: context.network()?,
     };
-    let read = |Which { commit, base }: &Which| {
-        let (head, base) = (commit.as_deref(), base.as_deref());
+    let read = |Which { base, head }: &Which| {
+        let (head, base) = (head.as_deref(), base.as_deref());
         let network = bumpgate_host::Network::Offline;
         bumpgate_proof::records(
             Request {
@@ -101,7 +100,8 @@ pub(super) fn run(command: &Command, context: &Context) -> Result<u8, Failure> {
 
 fn settle(args: &Settle, home: &Home, context: &Context) -> Result<u8, Failure> {
     let request = args.change.request(context, context.network()?);
-    let settled = bumpgate_proof::settle(request, &args.commit, args.key.as_deref(), home)?;
+    let key = args.key.file(context);
+    let settled = bumpgate_proof::settle(request, &args.commit, key.as_deref(), home)?;
     let (commit, by, is_signed) = (settled.commit.as_str(), &settled.by, settled.is_signed);
     let text = [
         format!("{by} settles the debt of {}", short(commit)),

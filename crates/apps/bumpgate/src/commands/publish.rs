@@ -13,17 +13,17 @@ const FAILED: u8 = 2;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Only what has this commit: a pull request, a merge queue or a scheduled run [default: all that could have changed]
+    /// Publish only what has this commit: a pull request, a merge queue's entry or a scheduled run
     #[arg(long, value_name = "SHA", value_parser = commit)]
     commit: Option<CommitId>,
-    /// Only this pull request
-    #[arg(long, value_name = "NUMBER", conflicts_with = "commit")]
+    /// Publish only this pull request
+    #[arg(long, value_name = "N", conflicts_with = "commit")]
     pr: Option<u64>,
-    /// Push the repairs that the runs have made
-    #[arg(long, env = "BUMPGATE_REPAIR", value_parser = FalseyValueParser::new())]
+    /// Push the repairs that the jobs have handed over
+    #[arg(long, env = "BUMPGATE_REPAIR", hide_env_values = true, value_parser = FalseyValueParser::new())]
     repairs: bool,
     /// Open pull requests for the fixes of the last scheduled run
-    #[arg(long, env = "BUMPGATE_FIX", value_parser = FalseyValueParser::new())]
+    #[arg(long, env = "BUMPGATE_FIX", hide_env_values = true, value_parser = FalseyValueParser::new())]
     fixes: bool,
 }
 

@@ -7,6 +7,7 @@ use bumpgate_agent::{Agent, KEY_VARIABLE, Protocol, Settings, fenced};
 use bumpgate_check::{Request, VerifyOptions};
 use bumpgate_host::Home;
 use bumpgate_repair::{Error, Options, Repaired};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::context::{Context, Format, print};
 use crate::failure::Failure;
@@ -18,10 +19,10 @@ use crate::spinner::Spinner;
 pub(crate) struct Args {
     #[command(flatten)]
     update: super::diff::Args,
-    /// Repair this pull request of the remote's forge, and push to its branch
-    #[arg(long, value_name = "NUMBER", conflicts_with_all = ["base", "head", "brief", "split", "no_sandbox"])]
+    /// Repair this pull request on the forge, and push to its branch
+    #[arg(long, value_name = "N", conflicts_with_all = ["base", "head", "brief", "split", "no_sandbox"])]
     pr: Option<u64>,
-    /// Then post its status and its comment
+    /// Then post the pull request's status and comment
     #[arg(long, requires = "pr", conflicts_with = "dry_run")]
     publish: bool,
     /// Write the results and the patch to FILE for `bumpgate publish`, and exit with 0 whatever they are
@@ -44,26 +45,38 @@ pub(crate) struct Args {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "A model, for what the rules cannot mend")]
+#[command(
+    next_help_heading = "An agent, or a model to ask directly, for what the rules cannot mend"
+)]
 pub(crate) struct ModelArgs {
-    /// A coding agent to run in the sandbox: claude, codex, aider, or a shell command that reads its brief on stdin
+    /// A coding agent to run in the sandbox: claude, codex, aider, or a shell command that reads its brief on stdin and edits the current directory
     #[arg(long, value_name = "COMMAND")]
     agent: Option<String>,
-    /// The model's address; its key comes from `BUMPGATE_MODEL_KEY`. With no agent, the model is asked directly
+    /// The model's address, to which `/v1` is added if it has no path; its key is read from `BUMPGATE_MODEL_KEY` [default: the agent's own]
     #[arg(long, value_name = "URL")]
     endpoint: Option<String>,
-    /// What the endpoint speaks: openai or anthropic [default: the agent's own, or openai]
-    #[arg(long)]
+    /// What the endpoint speaks [default: the agent's own, or openai]
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(["openai", "anthropic"]).try_map(|it| it.parse::<Protocol>()))]
     protocol: Option<Protocol>,
-    /// The model, as the endpoint names it
+    /// The model, as the endpoint names it [default: the agent's own]
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
-    /// The spending cap: the tokens that the model may read and write in all
-    #[arg(long, value_name = "COUNT", default_value_t = 1_000_000)]
+    /// The spending cap: the tokens that the model may read and write, over all attempts
+    #[arg(long, value_name = "N", default_value_t = 1_000_000)]
     max_tokens: u64,
     /// How long one attempt may take
     #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..))]
     agent_timeout: u32,
+}
+
+impl Args {
+    pub(super) fn formats(&self) -> &'static [Format] {
+        if self.brief {
+            Format::RESULT
+        } else {
+            Format::REPORT
+        }
+    }
 }
 
 impl ModelArgs {
@@ -121,7 +134,7 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<u8, Failure> {
         None => local(request, options, args.dry_run)?,
     };
     let Repaired { checked, account } = &repaired;
-    match context.format {
+    match context.format() {
         Format::Json => print(&repaired.json())?,
         Format::Text => {
             context.report(&checked.report)?;

@@ -9,16 +9,16 @@ use crate::spinner::Spinner;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// How many updates, from the newest
+    /// How many updates to check, from the newest
     #[arg(short = 'n', long, value_name = "N", default_value = "20")]
-    count: NonZeroUsize,
+    limit: NonZeroUsize,
     /// The branch that they were merged into [default: the default branch]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
-    /// Take the dependency changes of authors whose name or address has this text [default: Dependabot, Renovate and other bots]
+    /// Take the dependency changes of authors whose name or address has this text; may be repeated [default: Dependabot, Renovate and other bots]
     #[arg(long, value_name = "TEXT")]
     author: Vec<String>,
-    /// How many to check at once
+    /// How many updates to check at once
     #[arg(short, long, value_name = "N", default_value = "1")]
     jobs: NonZeroUsize,
 }
@@ -28,7 +28,7 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<u8, Failure> {
         directory: context.directory(),
         branch: args.base.as_deref(),
         authors: &args.author,
-        count: args.count,
+        count: args.limit,
         jobs: args.jobs,
         network: context.network()?,
     };
@@ -40,7 +40,7 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<u8, Failure> {
             remedy.to_owned(),
         ));
     }
-    print(&match context.format {
+    print(&match context.format() {
         Format::Json => bumpgate_report::replay_json(&updates),
         _ => bumpgate_report::replay_text(&updates),
     })?;

@@ -13,11 +13,11 @@ use crate::failure::Failure;
 pub(crate) struct Args {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Only those of this repository, such as github:acme/app
+    /// List only the runs of this repository, such as github:acme/app
     #[arg(long, value_name = "NAME")]
     repository: Option<RepositoryName>,
-    /// The most to list in each section
-    #[arg(long, value_name = "N", default_value_t = 20)]
+    /// How many runs to list in each section, from the newest
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
     limit: u16,
     #[command(flatten)]
     shared: Shared,
@@ -26,23 +26,29 @@ pub(crate) struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Show a run's findings, timeline and log
-    Show { run: i64 },
+    Show(Which),
     /// Start a run's task again; this also admits a fork's pull request
-    Retry { run: i64 },
+    Retry(Which),
     /// Stop a run, or take one that has no pull request off the list
-    Cancel { run: i64 },
+    Cancel(Which),
+}
+
+#[derive(clap::Args)]
+struct Which {
+    /// Its number, as `bumpgate runs` lists it
+    run: i64,
 }
 
 pub(super) fn run(args: &Args, context: &Context) -> Result<u8, Failure> {
     let operator = Operator::open(args.shared.options(context)?)?;
     let (text, mut json) = match args.action {
         None => list(&operator, args)?,
-        Some(Action::Show { run }) => show(operator.detail(run)?),
-        Some(Action::Retry { run }) => {
+        Some(Action::Show(Which { run })) => show(operator.detail(run)?),
+        Some(Action::Retry(Which { run })) => {
             let new = operator.retry(run)?;
             (format!("run {new} is queued\n"), json!({ "id": new }))
         }
-        Some(Action::Cancel { run }) => {
+        Some(Action::Cancel(Which { run })) => {
             operator.cancel(run)?;
             (format!("run {run} is cancelled\n"), json!({ "id": run }))
         }

@@ -4,6 +4,7 @@ use bumpgate_advisories::{Advisories, Exploits, Store};
 use bumpgate_core::Severity;
 use bumpgate_host::Home;
 use bumpgate_scan::Options;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use crate::context::{Context, Format, print};
 use crate::failure::Failure;
@@ -13,8 +14,8 @@ pub(crate) struct Args {
     /// A directory, a dependency file, or a CycloneDX or SPDX SBOM
     #[arg(default_value = ".")]
     path: PathBuf,
-    /// Leave out what is scored below this (low, medium, high, critical); malware always shows
-    #[arg(long, value_name = "LEVEL")]
+    /// Leave out what is scored below this; malware and unscored advisories always show
+    #[arg(long, value_name = "LEVEL", ignore_case = true, value_parser = PossibleValuesParser::new(Severity::ALL.map(level)).try_map(|it| it.parse::<Severity>()))]
     min_severity: Option<Severity>,
     /// Leave out what only development needs; malware always shows
     #[arg(long)]
@@ -22,6 +23,12 @@ pub(crate) struct Args {
     /// Also read what .gitignore and .ignore files exclude
     #[arg(long)]
     no_ignore: bool,
+}
+
+/// npm and GitHub say `moderate`.
+fn level(severity: Severity) -> PossibleValue {
+    let other_name = (severity == Severity::Medium).then_some("moderate");
+    PossibleValue::new(severity.as_str()).aliases(other_name)
 }
 
 pub(super) fn run(args: &Args, context: &Context) -> Result<u8, Failure> {
@@ -43,7 +50,7 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<u8, Failure> {
     );
     let remedy = "name a directory or a dependency file".to_owned();
     let scan = scan.map_err(|error| Failure::new(error.to_string(), remedy))?;
-    if context.format == Format::Cyclonedx {
+    if context.format() == Format::Cyclonedx {
         print(&bumpgate_report::cyclonedx(&scan.report, &scan.inventory()))?;
         return Ok(scan.report.exit_code());
     }

@@ -13,7 +13,7 @@ pub(crate) struct ServeArgs {
     /// The address and port to listen on
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8470")]
     listen: SocketAddr,
-    /// How many jobs it runs at once itself; 0 leaves them to workers
+    /// How many jobs to run at once in this process; 0 leaves them to workers
     #[arg(long, short, value_name = "N", default_value_t = 1)]
     jobs: u8,
     #[command(flatten)]
@@ -22,14 +22,14 @@ pub(crate) struct ServeArgs {
 
 #[derive(clap::Args)]
 pub(crate) struct WorkerArgs {
-    /// How many jobs it runs at once
+    /// How many jobs to run at once
     #[arg(long, short, value_name = "N", default_value_t = NonZeroU8::MIN)]
     jobs: NonZeroU8,
     #[command(flatten)]
     shared: Shared,
 }
 
-/// The server, its workers and `runs` must all be given the same.
+// The server, its workers and `runs` must all be given the same.
 #[derive(clap::Args)]
 pub(crate) struct Shared {
     /// The operator's settings: repositories, grants and schedules
@@ -37,10 +37,11 @@ pub(crate) struct Shared {
         long,
         value_name = "FILE",
         env = "BUMPGATE_SERVER_CONFIG",
+        hide_env_values = true,
         global = true
     )]
     config: Option<PathBuf>,
-    /// The address of a PostgreSQL database [default: SQLite, in the home]
+    /// The address of a PostgreSQL database [default: SQLite, under `BUMPGATE_HOME`]
     #[arg(
         long,
         value_name = "URL",
@@ -63,13 +64,13 @@ impl Shared {
 }
 
 pub(super) fn serve(args: &ServeArgs, context: &Context) -> Result<u8, Failure> {
-    bumpgate_server::log_as(context.format == Format::Json);
+    bumpgate_server::log_as(context.format() == Format::Json);
     bumpgate_server::serve(args.shared.options(context)?, args.listen, args.jobs.into())?;
     Ok(0)
 }
 
 pub(super) fn worker(args: &WorkerArgs, context: &Context) -> Result<u8, Failure> {
-    bumpgate_server::log_as(context.format == Format::Json);
+    bumpgate_server::log_as(context.format() == Format::Json);
     bumpgate_server::work(args.shared.options(context)?, args.jobs.get().into())?;
     Ok(0)
 }

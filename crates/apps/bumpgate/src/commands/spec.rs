@@ -19,12 +19,15 @@ const MALFORMED: u8 = 2;
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Write specs/NAME.md as a draft
-    New { name: Name },
+    New {
+        /// The spec's name, which its commits give after `Spec:`
+        name: Name,
+    },
     /// List the specs, and say which have shipped
     List,
     /// Show each criterion with its result in the proofs
     Status {
-        /// [default: every spec]
+        /// The spec to show [default: every spec]
         name: Option<Name>,
     },
     /// Have an agent build each ready spec, then gate, review and land it
@@ -46,7 +49,7 @@ pub(crate) struct RunArgs {
     #[arg(value_name = "NAME")]
     names: Vec<Name>,
     /// How many specs to work on at once
-    #[arg(long, value_name = "N", default_value = "1")]
+    #[arg(long, short, value_name = "N", default_value = "1")]
     jobs: NonZeroUsize,
     /// An agent that sees only the spec, the diff and the proof, and can only object
     #[arg(long, value_name = "COMMAND")]

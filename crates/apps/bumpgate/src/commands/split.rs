@@ -20,7 +20,7 @@ pub(super) fn run(request: Request, context: &Context) -> Result<u8, Failure> {
     let name = name.unwrap_or_else(|| format!("{:.7}", whole.head().commit()));
     let split = bumpgate_land::split(&Place::of(request, &home, &spinner), &whole, &name)?;
     drop(spinner);
-    if context.format == Format::Json {
+    if context.format() == Format::Json {
         let left_out = bumpgate_report::json_value(&Report {
             changes: split.left_out.clone(),
             assessment: split.reasons.clone(),
@@ -37,7 +37,7 @@ pub(super) fn run(request: Request, context: &Context) -> Result<u8, Failure> {
     } else {
         context.report(&split.report)?;
     }
-    if context.format == Format::Text {
+    if context.format() == Format::Text {
         print(&text(&split))?;
     }
     Ok(split.report.exit_code())

@@ -15,6 +15,7 @@ use crate::failure::Failure;
 use crate::spinner::Spinner;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Queue what is new in the feeds, and the advisories that match the lockfiles
     Collect {
@@ -26,23 +27,26 @@ pub(crate) enum Command {
     },
     /// Send each category's queue to its sinks
     Digest {
-        /// Only these [default: all]
+        /// Send only these [default: all]
         #[arg(value_name = "CATEGORY")]
         categories: Vec<String>,
         #[command(flatten)]
         state: State,
-        /// Print the digest, and change nothing
+        /// Print the digest and change nothing; it still asks the model
         #[arg(long)]
         dry_run: bool,
-        /// Ask none of the policy's models
+        /// Send the plain digest, and ask none of the policy's models
         #[arg(long)]
         no_model: bool,
-        /// For the dates in the digest, such as Europe/Paris
-        #[arg(long, value_name = "NAME", default_value = "UTC", value_parser = TimeZone::get)]
+        /// The time zone of the digest's dates, such as Europe/Paris
+        #[arg(long, value_name = "ZONE", default_value = "UTC", value_parser = TimeZone::get)]
         time_zone: TimeZone,
     },
     /// Print the policy's lines for the feeds of an OPML file
+    ///
+    /// Each folder becomes a category, and only the first gets the advisories.
     Import {
+        /// What your feed reader exports
         #[arg(value_name = "FILE")]
         opml: PathBuf,
     },
@@ -54,7 +58,7 @@ pub(crate) struct State {
     /// Keep the state in this directory
     #[arg(long, value_name = "DIR")]
     state_dir: Option<PathBuf>,
-    /// Keep the state on a ref of the repository's remote [default: refs/bumpgate/watch]
+    /// Keep the state on a ref of the repository's remote; with no value, on refs/bumpgate/watch
     #[arg(long, value_name = "REF", num_args = 0..=1, require_equals = true, default_missing_value = STATE_REF)]
     state_ref: Option<String>,
 }

@@ -185,7 +185,7 @@ fn records_from_two_clones_merge_and_a_rewound_log_is_refused() {
     );
     team.does("object ours");
     team.does("proof push");
-    team.elsewhere("bumpgate proof fetch; bumpgate proof show origin/work | grep ours");
+    team.elsewhere("bumpgate proof fetch; bumpgate proof show --head origin/work | grep ours");
     let rewind = format!("update-ref {LOG} {}", early.trim());
 
     team.cannot_push(&format!("+{}:{LOG}", early.trim()), "would rewind");

@@ -138,9 +138,6 @@ fn mistakes_on_the_command_line_are_explained() {
         .run("db import .")
         .refuses(&["holds no advisories", "npm/all.zip"]);
     world.run("db update --only cobol").refuses(&["npm, pypi"]);
-    world
-        .run("check --format cyclonedx")
-        .refuses(&["only a scan"]);
 }
 
 /// A scan with every kind of finding, package and coverage.

@@ -16,7 +16,7 @@ mod view;
 
 #[derive(clap::Args)]
 pub(crate) struct FixArgs {
-    /// Only these, each as NAME or ECOSYSTEM:NAME [default: every package with an advisory]
+    /// Fix only these, each as NAME or ECOSYSTEM:NAME [default: every package with an advisory]
     #[arg(value_name = "PACKAGE")]
     packages: Vec<String>,
     /// Write the fixes to FILE for `bumpgate publish`, and exit with 0 whatever they are
@@ -40,13 +40,13 @@ struct Shared {
     /// The branch to start from [default: the default branch]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
-    /// Print the plan, and make no branch
+    /// Print the first remedy for each package; it asks registries, runs no package manager and makes no branch
     #[arg(long)]
     dry_run: bool,
-    /// Start from the remote's branch, and open or update a pull request for each
+    /// Start from the remote's branch, and open or update a pull request for each branch that it makes
     #[arg(long, conflicts_with_all = ["dry_run", "no_sandbox"])]
     open: bool,
-    /// How many branches to work on at once [default: half the cores]
+    /// How many branches to work on at once, each in its own sandbox [default: half the cores]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Run the package manager and the checks with no sandbox
@@ -68,7 +68,7 @@ pub(super) fn fix(args: &FixArgs, context: &Context) -> Result<u8, Failure> {
     let repository = Repository::discover(context.directory(), context.network()?);
     let mut handover = Handover::default();
     handover.add_fixes(&repository.map_err(bumpgate_check::Error::from)?, &outcome)?;
-    handover.write(file)?;
+    handover.write(&context.path(file))?;
     let text = view::text(&outcome, aim, false);
     summarise(&bumpgate_agent::fenced(
         &anstream::adapter::strip_str(&text).to_string(),

@@ -7,13 +7,13 @@ use serde_json::json;
 use crate::context::Context;
 use crate::failure::Failure;
 
-/// Has a section for each rule, headed by its id.
-const MANUAL: &str = include_str!("../../../../../docs/rules.md");
+/// Has a section for each rule, headed by its id. The rule reference is generated from it.
+const EXPLANATIONS: &str = include_str!("explanations.md");
 const BOLD: Style = Style::new().bold();
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A rule to explain, such as release/too-young, or a family to list, such as release
+    /// A rule to explain, such as `release/too-young`, or a family to list, such as `release`
     id: Option<String>,
 }
 
@@ -52,7 +52,7 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<u8, Failure> {
 }
 
 fn explanation(rule: Rule) -> &'static str {
-    let section = MANUAL
+    let section = EXPLANATIONS
         .split_once(&format!("\n### `{rule}`\n"))
         .map_or("", |it| it.1);
     section.split("\n#").next().unwrap_or_default().trim()
