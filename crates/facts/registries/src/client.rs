@@ -1,8 +1,8 @@
-use std::collections::HashMap;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
+use bumpgate_core::Memo;
 use bumpgate_host::grants::Reach;
 use bumpgate_host::http::{Credential, Request, Validator};
 use bumpgate_host::{Home, Network, program};
@@ -24,25 +24,9 @@ pub struct Client {
     pub(crate) home: Home,
     pub(crate) network: Network,
     pub(crate) environment: Environment,
-    pub(crate) shared: Memo<Result<Arc<Document>, Error>>,
-    defaults: Memo<Option<String>>,
-    pub(crate) tags: Memo<Option<Arc<[String]>>>,
-}
-
-/// Works each value out once, however many threads ask for it.
-pub(crate) struct Memo<T>(Mutex<HashMap<String, Arc<OnceLock<T>>>>);
-
-impl<T: Clone> Memo<T> {
-    fn new() -> Self {
-        Self(Mutex::default())
-    }
-
-    pub(crate) fn get(&self, key: &str, make: impl FnOnce() -> T) -> T {
-        let mut cells = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let cell = Arc::clone(cells.entry(key.to_owned()).or_default());
-        drop(cells);
-        cell.get_or_init(make).clone()
-    }
+    pub(crate) shared: Memo<String, Result<Arc<Document>, Error>>,
+    defaults: Memo<String, Option<String>>,
+    pub(crate) tags: Memo<String, Option<Arc<[String]>>>,
 }
 
 pub(crate) struct Document {
@@ -92,9 +76,9 @@ impl Client {
             home: home.clone(),
             network,
             environment,
-            shared: Memo::new(),
-            defaults: Memo::new(),
-            tags: Memo::new(),
+            shared: Memo::default(),
+            defaults: Memo::default(),
+            tags: Memo::default(),
         }
     }
 
@@ -172,7 +156,7 @@ impl Client {
             self.document(url, credential, "application/json")
                 .map(Arc::new)
         };
-        self.shared.get(url.as_str(), fetch)
+        self.shared.get(url.to_string(), fetch)
     }
 
     /// A file in the cache that has, for each algorithm of each list, one of that list's hashes.
@@ -221,7 +205,7 @@ impl Client {
 
     /// An answer that holds for this run.
     pub(crate) fn once(&self, name: &str, ask: impl FnOnce() -> Option<String>) -> Option<String> {
-        self.defaults.get(name, ask)
+        self.defaults.get(name.to_owned(), ask)
     }
 
     /// The address of a package manager's built-in registry, which is slow to ask for.

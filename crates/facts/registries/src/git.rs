@@ -27,7 +27,7 @@ pub fn repository(text: &str) -> Option<Address> {
 
 /// The server is asked once, however many packages share the repository.
 pub(crate) fn tags(client: &Client, address: &Address) -> Option<Arc<[String]>> {
-    client.tags.get(&address.key(), || {
+    client.tags.get(address.key(), || {
         let limits = Limits {
             time: TAGS_TIMEOUT,
             ..Limits::default()

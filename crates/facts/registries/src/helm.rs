@@ -153,7 +153,7 @@ impl<'a> Server<'a> {
         let index = self
             .client
             .shared
-            .get(url.as_str(), || fetch().map(Arc::new));
+            .get(url.to_string(), || fetch().map(Arc::new));
         index.map_err(|error| match error {
             Error::NotFound(_) => Error::Outage(format!("{} does not exist", printable(&url))),
             other => other,

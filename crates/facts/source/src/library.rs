@@ -1,6 +1,7 @@
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
-use foldhash::HashMap;
+use bumpgate_core::Memo;
+use foldhash::fast::RandomState;
 
 use crate::model::Program;
 use crate::{Language, ParseError};
@@ -10,8 +11,7 @@ type Parsed = Result<Arc<Program>, ParseError>;
 /// Parsed files, kept by content, so that what two releases share is parsed once.
 #[derive(Default)]
 pub struct Library {
-    #[expect(clippy::type_complexity, reason = "a map of cells that fill once")]
-    parsed: Mutex<HashMap<(Language, Arc<[u8]>), Arc<OnceLock<Parsed>>>>,
+    parsed: Memo<(Language, Arc<[u8]>), Parsed, RandomState>,
 }
 
 impl Library {
@@ -28,10 +28,6 @@ impl Library {
 
     pub(crate) fn program(&self, language: Language, bytes: &[u8]) -> Parsed {
         let key = (language, Arc::from(bytes));
-        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
-        let cell = Arc::clone(parsed.entry(key).or_default());
-        drop(parsed);
-        cell.get_or_init(|| language.parse(bytes).map(Arc::new))
-            .clone()
+        self.parsed.get(key, || language.parse(bytes).map(Arc::new))
     }
 }

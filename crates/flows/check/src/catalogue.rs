@@ -1,12 +1,10 @@
 //! The releases that a package could move to, and what is known against each without opening it.
 
-use std::collections::HashMap;
-use std::hash::Hash;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
 use bumpgate_advisories::{Advisories, Kind};
 use bumpgate_audit::{AuditPolicy, Cooldown};
-use bumpgate_core::{AdvisorySummary, Ecosystem, Files, PackageId, RepoPath};
+use bumpgate_core::{AdvisorySummary, Ecosystem, Files, Memo, PackageId, RepoPath};
 use bumpgate_host::{Home, Network};
 use bumpgate_lockfiles::version::Version;
 use bumpgate_lockfiles::{Lockfile, Package, Pin, Source};
@@ -254,22 +252,4 @@ fn is_final(release: &Release, locked: &Package) -> bool {
         || release.version == locked.pin.as_str()
         || locked.id.ecosystem == Ecosystem::Maven
             && (own == word(locked.pin.as_str()) || ["final", "release", "ga"].contains(&&*own))
-}
-
-/// Works each answer out once, while other threads work on others.
-struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
-
-impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<K: Eq + Hash, V: Clone> Memo<K, V> {
-    fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
-        let mut cells = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let cell = Arc::clone(cells.entry(key).or_default());
-        drop(cells);
-        cell.get_or_init(make).clone()
-    }
 }

@@ -1,9 +1,8 @@
 //! The repositories behind git pins. Each is asked for its tags once in a run.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
-use bumpgate_core::{Ecosystem, Status};
+use bumpgate_core::{Ecosystem, Memo, Status};
 use bumpgate_host::git::CommitId;
 use bumpgate_host::git::remote::{Address, Remote, RemoteError};
 use bumpgate_host::{Home, Network};
@@ -19,7 +18,7 @@ pub struct Forge {
     server: String,
     pub(super) home: Home,
     network: Network,
-    upstreams: Mutex<HashMap<String, Arc<OnceLock<Reached>>>>,
+    upstreams: Memo<String, Reached>,
 }
 
 type Reached = Result<Arc<Upstream>, Status>;
@@ -43,7 +42,7 @@ impl Forge {
             server: server.to_owned(),
             home: home.clone(),
             network,
-            upstreams: Mutex::default(),
+            upstreams: Memo::default(),
         }
     }
 
@@ -108,13 +107,7 @@ impl Forge {
     }
 
     pub(super) fn upstream(&self, address: Address) -> Reached {
-        let mut upstreams = self
-            .upstreams
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        let cell = Arc::clone(upstreams.entry(address.key()).or_default());
-        drop(upstreams);
-        cell.get_or_init(|| self.reach(address)).clone()
+        self.upstreams.get(address.key(), || self.reach(address))
     }
 
     fn reach(&self, address: Address) -> Reached {
