@@ -8,6 +8,7 @@ mod home;
 pub mod http;
 pub mod interrupt;
 mod network;
+pub mod parallel;
 pub mod program;
 pub mod sandbox;
 mod scratch;

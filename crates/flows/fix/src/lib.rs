@@ -12,7 +12,6 @@ mod error;
 mod ladder;
 mod lift;
 mod outcome;
-mod parallel;
 mod rounds;
 mod survey;
 

@@ -3,13 +3,14 @@
 use std::num::NonZeroUsize;
 
 use bumpgate_core::{AdvisorySummary, counted};
+use bumpgate_host::parallel;
 
 use crate::attempt::{Made, NO_GAIN, attempt, branch_for};
 use crate::batch::{Batch, Member};
 use crate::error::Setback;
 use crate::ladder::Ladder;
 use crate::survey::Need;
-use crate::{Error, Exposed, Fix, Judged, Outcome, Run, Unfixed, parallel};
+use crate::{Error, Exposed, Fix, Judged, Outcome, Run, Unfixed};
 
 /// Planning only waits for registries.
 const PLANNERS: NonZeroUsize = NonZeroUsize::new(8).unwrap();

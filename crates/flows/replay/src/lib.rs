@@ -4,13 +4,11 @@ mod selection;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 use bumpgate_check::{Error, Rehearsal};
 use bumpgate_core::{Assessment, Progress, Replayed, Report, Revisions, Status};
 use bumpgate_host::git::{Landed, Repository};
-use bumpgate_host::{Home, Network, clock};
+use bumpgate_host::{Home, Network, clock, interrupt, parallel};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Replay<'a> {
@@ -39,36 +37,23 @@ pub fn replay(
     let rehearsal = Rehearsal::new(&repository, &tip, &branch)?;
     let updates = selection::updates(&repository, &tip, &request)?;
 
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let mut done = Vec::new();
-        loop {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(update) = updates.get(index) else {
-                return Ok(done);
-            };
-            let progress = Numbered {
-                prefix: format!("{}/{} {:.8}", index + 1, updates.len(), update.commit),
-                progress,
-            };
-            let (base, head) = (update.before.as_str(), update.commit.as_str());
-            let commits = selection::commits(&request, update);
-            let report = match rehearsal.check(commits, update.time, home, &progress) {
-                Ok(report) => report,
-                Err(Error::Interrupted) => return Err(Error::Interrupted),
-                Err(error) => unjudged(&branch, base, head, &error),
-            };
-            done.push((index, replayed(update, report)));
-        }
-    };
-    let parts: Result<Vec<_>, Error> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..request.jobs.get()).map(|_| scope.spawn(work)).collect();
-        let join = |worker: thread::ScopedJoinHandle<_>| worker.join().expect("a check panicked");
-        workers.into_iter().map(join).collect()
+    let numbered: Vec<_> = (1..).zip(&updates).collect();
+    let all = parallel::map(&numbered, request.jobs, |&(number, update)| {
+        interrupt::check().map_err(|_| Error::Interrupted)?;
+        let progress = Numbered {
+            prefix: format!("{number}/{} {:.8}", updates.len(), update.commit),
+            progress,
+        };
+        let (base, head) = (update.before.as_str(), update.commit.as_str());
+        let commits = selection::commits(&request, update);
+        let report = match rehearsal.check(commits, update.time, home, &progress) {
+            Ok(report) => report,
+            Err(Error::Interrupted) => return Err(Error::Interrupted),
+            Err(error) => unjudged(&branch, base, head, &error),
+        };
+        Ok(replayed(update, report))
     });
-    let mut all: Vec<_> = parts?.into_iter().flatten().collect();
-    all.sort_by_key(|(index, _)| *index);
-    Ok(all.into_iter().map(|(_, replayed)| replayed).collect())
+    all.into_iter().collect()
 }
 
 fn replayed(update: &Landed, report: Report) -> Replayed {

@@ -1,11 +1,12 @@
 //! Many downloads at once, and only a few releases in memory.
 
 use std::num::NonZero;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 
-const DOWNLOADS: usize = 16;
+use bumpgate_host::parallel;
+
+const DOWNLOADS: NonZero<usize> = NonZero::new(16).unwrap();
 const MAX_READERS: usize = 4;
 /// Parsers recurse as deep as the code nests.
 const STACK_BYTES: usize = 64 << 20;
@@ -26,29 +27,8 @@ impl Pool {
             free_readers: cores.min(MAX_READERS).into(),
             freed: Condvar::new(),
         };
-        let next = AtomicUsize::new(0);
-        let worker = || {
-            let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            indices
-                .map_while(|index| Some((index, work(&pool, items.get(index)?))))
-                .collect::<Vec<_>>()
-        };
-        let mut results = thread::scope(|scope| {
-            let start = |_| {
-                thread::Builder::new()
-                    .stack_size(STACK_BYTES)
-                    .spawn_scoped(scope, worker)
-                    .expect("a thread can be started")
-            };
-            let workers: Vec<_> = (0..DOWNLOADS.min(items.len())).map(start).collect();
-            let finished = workers.into_iter().map(|it| {
-                it.join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            });
-            finished.flatten().collect::<Vec<_>>()
-        });
-        results.sort_by_key(|it| it.0);
-        results.into_iter().map(|it| it.1).collect()
+        let builder = || thread::Builder::new().stack_size(STACK_BYTES);
+        parallel::map_on(builder, items, DOWNLOADS, |item| work(&pool, item))
     }
 
     /// Runs work that holds archives in memory, once there is room for it.

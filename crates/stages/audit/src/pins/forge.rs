@@ -5,11 +5,11 @@ use std::sync::Arc;
 use bumpgate_core::{Ecosystem, Memo, Status};
 use bumpgate_host::git::CommitId;
 use bumpgate_host::git::remote::{Address, Remote, RemoteError};
-use bumpgate_host::{Home, Network};
+use bumpgate_host::{Home, Network, parallel};
 use bumpgate_lockfiles::{Diff, LockfileDiff, Package, Pin, Source};
 
+use super::CONNECTIONS;
 use super::arrival::{only_in, repository};
-use super::in_parallel;
 use super::memory::{self, Sighting, Sightings};
 use super::tags::Tags;
 
@@ -62,7 +62,7 @@ impl Forge {
         if moved.is_empty() {
             return None;
         }
-        let upstreams = in_parallel(&moved, |it| self.upstream_of(it).ok());
+        let upstreams = parallel::map(&moved, CONNECTIONS, |it| self.upstream_of(it).ok());
         let release = |package: &Package| {
             let is_same =
                 |it: &&Package| it.id == package.id && self.address(it) == self.address(package);

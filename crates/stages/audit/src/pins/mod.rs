@@ -9,18 +9,20 @@ mod nix;
 mod owner_changed;
 mod tags;
 
+use std::num::NonZeroUsize;
+
 use bumpgate_advisories::Advisories;
 use bumpgate_core::{Assessment, Ecosystem, Files, Status};
+use bumpgate_host::parallel;
 use bumpgate_lockfiles::{Diff, LockfileDiff};
 use bumpgate_registries::Client;
-use rayon::prelude::*;
 
 use self::arrival::Arrival;
 pub use self::forge::Forge;
 use crate::CHECK;
 
 /// The work is waiting for servers, so it takes more threads than there are cores.
-const CONNECTIONS: usize = 8;
+const CONNECTIONS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 /// How far to follow an action that uses an action.
 const MAX_NESTING: usize = 4;
 
@@ -47,7 +49,7 @@ pub fn assess(diff: &Diff, head: &dyn Files, sources: Sources<'_>) -> Assessment
     }
     for _ in 0..=MAX_NESTING {
         let mut nested = Vec::new();
-        for (found, uses) in in_parallel(&arrivals, |it| audit(it, sources)) {
+        for (found, uses) in parallel::map(&arrivals, CONNECTIONS, |it| audit(it, sources)) {
             assessment.merge(found);
             nested.extend(uses);
         }
@@ -84,20 +86,6 @@ fn cover_unaudited(file: &LockfileDiff, assessment: &mut Assessment) {
         };
         let subject = format!("{} in {}", change.package.name, file.path);
         assessment.cover(CHECK, subject, Status::unavailable(reason));
-    }
-}
-
-fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    if items.is_empty() {
-        return Vec::new();
-    }
-    let run = || items.par_iter().with_max_len(1).map(&work).collect();
-    match rayon::ThreadPoolBuilder::new()
-        .num_threads(CONNECTIONS)
-        .build()
-    {
-        Ok(pool) => pool.install(run),
-        Err(_) => items.iter().map(&work).collect(),
     }
 }
 
