@@ -12,8 +12,10 @@ pub mod parallel;
 pub mod program;
 pub mod sandbox;
 mod scratch;
+mod whole;
 
 pub use beneath::open_beneath;
 pub use home::Home;
 pub use network::{Network, is_loopback};
 pub use scratch::{Scratch, remove_all};
+pub use whole::write_whole;

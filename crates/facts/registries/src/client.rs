@@ -1,11 +1,11 @@
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bumpgate_core::Memo;
 use bumpgate_host::grants::Reach;
 use bumpgate_host::http::{Credential, Request, Validator};
-use bumpgate_host::{Home, Network, program};
+use bumpgate_host::{Home, Network, program, write_whole};
 use flate2::read::GzDecoder;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -271,14 +271,6 @@ fn inflated(body: Vec<u8>) -> io::Result<Vec<u8>> {
         return Err(io::ErrorKind::FileTooLarge.into());
     }
     Ok(plain)
-}
-
-/// Another process sees all of the file or none of it.
-pub(crate) fn write_whole(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    parts.iter().try_for_each(|part| file.write_all(part))?;
-    file.persist(path)?;
-    Ok(())
 }
 
 /// Without the credentials and the query.

@@ -12,7 +12,7 @@ use bumpgate_core::{
 };
 use bumpgate_host::git::Snapshot;
 use bumpgate_host::sandbox::Sandbox;
-use bumpgate_host::{Home, Network, clock};
+use bumpgate_host::{Home, Network, clock, write_whole};
 use bumpgate_lockfiles::{Lockfile, LockfileDiff};
 use bumpgate_registries::{Client, Registries};
 use bumpgate_toolchains::relock::{self, Relock};
@@ -239,9 +239,7 @@ impl<'a> Resolver<'a> {
         let digits = hex::encode(Sha256::digest(content));
         let directory = self.home.directory(&format!("resolutions/{digits}"))?;
         let kept = directory.join(path.file_name());
-        let mut file = tempfile::NamedTempFile::new_in(directory)?;
-        io::Write::write_all(&mut file, content)?;
-        file.persist(&kept)?;
+        write_whole(&kept, &[content])?;
         Ok((format!("sha256:{digits}"), kept))
     }
 

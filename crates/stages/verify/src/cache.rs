@@ -1,12 +1,11 @@
 //! Recorded runs and their logs.
 
 use std::fmt::Debug;
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
-use std::{fs, process};
+use std::{fs, io, process};
 
-use bumpgate_host::{Home, clock};
+use bumpgate_host::{Home, clock, write_whole};
 use sha2::{Digest, Sha256};
 
 use crate::record::Run;
@@ -34,11 +33,8 @@ impl Key {
     }
 
     pub(crate) fn store(&self, home: &Home, run: &Run) -> io::Result<()> {
-        let directory = home.directory(DIRECTORY)?;
-        let mut file = tempfile::NamedTempFile::new_in(&directory)?;
-        file.write_all(&serde_json::to_vec(run)?)?;
-        file.persist(directory.join(self.file()))?;
-        Ok(())
+        let path = home.directory(DIRECTORY)?.join(self.file());
+        write_whole(&path, &[&serde_json::to_vec(run)?])
     }
 
     /// Names a new log, and clears out the old ones with their records.

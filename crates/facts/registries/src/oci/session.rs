@@ -3,7 +3,7 @@
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use bumpgate_host::http::{Credential, Failure, Reply, Request};
-use bumpgate_host::is_loopback;
+use bumpgate_host::{is_loopback, write_whole};
 use oci_spec::distribution::Reference;
 use regex::Regex;
 use serde::Deserialize;
@@ -12,7 +12,6 @@ use url::Url;
 
 use super::docker_config::{self, Login};
 use super::manifest::{ACCEPTED, Descriptor, Manifest};
-use crate::client::write_whole;
 use crate::error::found;
 use crate::{Algorithm, Client, Digest, Error};
 

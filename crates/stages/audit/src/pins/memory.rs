@@ -1,11 +1,11 @@
 //! What each tag named when it was seen before. No server keeps that history.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use bumpgate_core::Status;
-use bumpgate_host::{Home, clock};
+use bumpgate_host::{Home, clock, write_whole};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
@@ -46,15 +46,11 @@ pub(super) fn recall(
     let directory = home.directory("state/tags");
     let directory = directory.map_err(|error| unusable(error.to_string()))?;
     let path = directory.join(format!("{key}.json"));
-    update(&directory, &path, observe)
+    update(&path, observe)
         .map_err(|error| unusable(format!("{} cannot be used: {error}", path.display())))
 }
 
-fn update(
-    directory: &Path,
-    path: &Path,
-    observe: impl FnOnce(&mut Sightings),
-) -> io::Result<Sightings> {
+fn update(path: &Path, observe: impl FnOnce(&mut Sightings)) -> io::Result<Sightings> {
     let lock = std::fs::File::create(path.with_extension("lock"))?;
     lock.lock()?;
     let before = match std::fs::read(path) {
@@ -65,12 +61,11 @@ fn update(
     let mut tags = before.clone();
     observe(&mut tags);
     if tags != before {
-        let mut file = tempfile::NamedTempFile::new_in(directory)?;
-        file.write_all(&serde_json::to_vec(&Stored {
+        let stored = Stored {
             format: FORMAT,
             tags,
-        })?)?;
-        file.persist(path)?;
+        };
+        write_whole(path, &[&serde_json::to_vec(&stored)?])?;
     }
     Ok(before)
 }
