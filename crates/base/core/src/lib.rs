@@ -18,6 +18,7 @@ mod report;
 mod rule;
 mod testimony;
 mod verdict;
+mod wording;
 
 pub use advisory::{AdvisorySummary, Severity};
 pub use change::{Change, Exercise, Movement};
@@ -30,8 +31,9 @@ pub use memo::Memo;
 pub use package::{Ecosystem, PackageId, PackageName, PackageRef};
 pub use path::RepoPath;
 pub use pattern::PathPattern;
-pub use progress::{Progress, Silent, counted};
+pub use progress::{Progress, Silent};
 pub use report::{Assessment, Replayed, Report, Revisions, Subject};
 pub use rule::Rule;
 pub use testimony::{Account, Mention, MentionKind, Search, Testimony};
 pub use verdict::Verdict;
+pub use wording::{abridged, clipped, counted};

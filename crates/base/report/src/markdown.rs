@@ -1,6 +1,6 @@
 //! A whole report as Markdown, and the parts that a comment shares with it.
 
-use bumpgate_core::{Coverage, Finding, Location, Mention, Report, Testimony, counted};
+use bumpgate_core::{Coverage, Finding, Location, Mention, Report, Testimony, clipped, counted};
 
 use crate::outline::{Hold, Note, Outline, chain, movement, role, short_commit};
 use crate::testimony;
@@ -193,7 +193,9 @@ pub(crate) fn more(total: usize, shown: usize) -> Option<String> {
 /// A fence that nothing inside can close. Its lines are indented, since GitLab takes a line that
 /// starts with `/` for a command, and does not read fences as Markdown does.
 fn fenced(text: &str) -> String {
-    let lines = text.lines().map(|line| format!(" {}", clipped(line)));
+    let lines = text
+        .lines()
+        .map(|line| format!(" {}", clipped(line, MAX_CHARS)));
     let text = lines.collect::<Vec<_>>().join("\n");
     let longest = text
         .split(|letter| letter != '`')
@@ -208,7 +210,7 @@ fn fenced(text: &str) -> String {
 pub fn inline(text: &str) -> String {
     // A word joiner is invisible, and stops a forge from seeing a mention, an issue or an address.
     const JOINER: &str = "&#8288;";
-    let text = printable(&clipped(text));
+    let text = printable(&clipped(text, MAX_CHARS));
     let is_paired = text.matches('`').count().is_multiple_of(2);
     let mut in_code = false;
     let mut escaped = String::with_capacity(text.len());
@@ -239,11 +241,4 @@ pub fn inline(text: &str) -> String {
         }
     }
     escaped
-}
-
-fn clipped(text: &str) -> String {
-    match text.char_indices().nth(MAX_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }

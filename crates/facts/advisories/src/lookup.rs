@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use bumpgate_core::{Status, counted};
+use bumpgate_core::{Status, abridged, counted};
 use bumpgate_host::{Home, Network};
 use bumpgate_lockfiles::{Package, Pin, Source};
 use foldhash::{HashMap, HashSet};
@@ -224,7 +224,8 @@ impl<'a> Answer<'a> {
                 "there is no index, so OSV's API was asked about {names}"
             )),
         }
-        if let Some(which) = some_of(&self.unpinned) {
+        if !self.unpinned.is_empty() {
+            let which = abridged(&self.unpinned, 1);
             parts.push(format!("no exact release is given for {which}"));
         }
         if !self.uncovered.is_empty() {
@@ -238,7 +239,8 @@ impl<'a> Answer<'a> {
                 "OSV has no advisories for {ecosystems} dependencies"
             ));
         }
-        if let Some(which) = some_of(&self.unpublished) {
+        if !self.unpublished.is_empty() {
+            let which = abridged(&self.unpublished, 1);
             parts.push(format!(
                 "no advisory can be matched to {which}, from outside a registry"
             ));
@@ -249,12 +251,4 @@ impl<'a> Answer<'a> {
             _ => Status::ran(parts.join("; ")),
         }
     }
-}
-
-fn some_of(names: &BTreeSet<&str>) -> Option<String> {
-    let first = names.first()?;
-    Some(match names.len() - 1 {
-        0 => (*first).to_owned(),
-        more => format!("{first} and {more} more"),
-    })
 }

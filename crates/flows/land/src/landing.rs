@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use bumpgate_advisories::Advisories;
 use bumpgate_check::Proved;
-use bumpgate_core::{Assessment, Effect, Finding, Report, Revisions, Rule, Verdict};
+use bumpgate_core::{Assessment, Effect, Finding, Report, Revisions, Rule, Verdict, abridged};
 use bumpgate_host::git::{CommitId, GitError, Repository};
 
 use crate::batch::{Batch, Cut, Selection};
@@ -222,12 +222,9 @@ impl<'a> Lander<'a> {
 
     fn uncommitted(&self) -> Result<Option<Assessment>, GitError> {
         let files = self.repository.uncommitted_on(&self.target)?;
-        Ok(files.first().map(|first| {
-            let more = match files.len() - 1 {
-                0 => String::new(),
-                more => format!(" and {more} more"),
-            };
-            let message = format!("{} has uncommitted changes to {first}{more}", self.target);
+        Ok((!files.is_empty()).then(|| {
+            let which = abridged(&files, 1);
+            let message = format!("{} has uncommitted changes to {which}", self.target);
             stop(
                 Rule::Uncommitted,
                 message,

@@ -99,10 +99,5 @@ fn status(lockfile: &LockfileDiff) -> Status {
 
 /// `a, b, c and 4 more`.
 fn abridged(paths: &[RepoPath]) -> String {
-    const SHOWN: usize = 3;
-    let shown: Vec<_> = paths.iter().take(SHOWN).map(RepoPath::as_str).collect();
-    match paths.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    bumpgate_core::abridged(paths, 3)
 }

@@ -213,10 +213,7 @@ fn indentation(line: &str) -> usize {
 }
 
 fn shorten(line: &str) -> String {
-    match line.char_indices().nth(MAX_LINE_CHARS) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line.to_owned(),
-    }
+    bumpgate_core::clipped(line, MAX_LINE_CHARS)
 }
 
 /// The sum of the first group over every match, or `None` without one.

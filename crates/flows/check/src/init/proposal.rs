@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bumpgate_core::Files;
+use bumpgate_core::{Files, clipped};
 use bumpgate_toolchains::{Check, Unlocked};
 use toml::Value;
 
@@ -195,13 +195,7 @@ impl Proposal {
 fn summary(step: &Step) -> String {
     const MAX_LETTERS: usize = 70;
     let first = step.script.trim().lines().next().unwrap_or_default();
-    let text = step.name.as_deref().unwrap_or(first);
-    let cut: String = text.chars().take(MAX_LETTERS).collect();
-    if cut.len() < text.len() {
-        cut + "…"
-    } else {
-        cut
-    }
+    clipped(step.name.as_deref().unwrap_or(first), MAX_LETTERS)
 }
 
 fn entry(check: &Check) -> String {

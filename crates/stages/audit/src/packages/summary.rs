@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
-use bumpgate_core::{Assessment, Effect, Finding, PackageRef, Rule, Status, counted};
+use bumpgate_core::{Assessment, Effect, Finding, PackageRef, Rule, Status, abridged, counted};
 use bumpgate_registries::Error;
 
 use super::examine::{Depth, Examined, Job};
@@ -228,9 +228,5 @@ fn name(package: &PackageRef) -> String {
 }
 
 fn names(packages: &[&PackageRef]) -> String {
-    let shown: Vec<_> = packages.iter().take(MAX_NAMES).map(|it| name(it)).collect();
-    match packages.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    abridged(packages.iter().map(|it| name(it)), MAX_NAMES)
 }
