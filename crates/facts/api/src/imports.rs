@@ -64,9 +64,3 @@ impl<'a> OwnImports<'a> {
         named.collect()
     }
 }
-
-/// The line, counted from 1, that holds a byte of `text`.
-pub(crate) fn line_at(text: &str, offset: usize) -> u32 {
-    let before = text.as_bytes().get(..offset).unwrap_or_default();
-    u32::try_from(memchr::memchr_iter(b'\n', before).count() + 1).unwrap_or(u32::MAX)
-}

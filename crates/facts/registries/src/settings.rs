@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bumpgate_core::{Files, RepoPath};
 use bumpgate_lockfiles::Problem;
-use bumpgate_lockfiles::syntax::Node;
+use bumpgate_lockfiles::syntax::{Lines, Node};
 use serde::de::DeserializeOwned;
 use url::Url;
 
@@ -41,8 +41,7 @@ impl SettingsFile {
 
     pub(crate) fn toml<T: DeserializeOwned>(&self) -> Result<T, Error> {
         toml::from_str(&self.text).map_err(|error| {
-            let before = &self.text[..error.span().map_or(0, |span| span.start)];
-            let line = before.matches('\n').count() + 1;
+            let line = Lines::new(&self.text).at(error.span().map_or(0, |span| span.start));
             Error::settings(format!("{}:{line}", self.origin), error.message())
         })
     }

@@ -8,6 +8,7 @@ use bumpgate_core::{
 };
 use bumpgate_host::{Home, Network, clock};
 use bumpgate_lockfiles::read_text;
+use bumpgate_lockfiles::syntax::Lines;
 use bumpgate_registries::{Archive, Client, Flaw, Format, Registries};
 use serde::Deserialize;
 
@@ -158,10 +159,7 @@ fn policy(settings: &dyn Files) -> Result<AuditPolicy, Error> {
         .map_err(|problem| error(problem, REMEDY))?
         .unwrap_or_default();
     let policy = toml::from_str::<Policy>(&text).map_err(|invalid| {
-        let line = text[..invalid.span().map_or(0, |it| it.start)]
-            .matches('\n')
-            .count()
-            + 1;
+        let line = Lines::new(&text).at(invalid.span().map_or(0, |it| it.start));
         error(
             format!("{POLICY}:{line}: {}", invalid.message().trim()),
             REMEDY,

@@ -5,6 +5,7 @@
 use std::ops::RangeInclusive;
 
 use bumpgate_core::RepoPath;
+use bumpgate_lockfiles::syntax::Lines;
 use bumpgate_toolchains::pattern;
 
 const KEYWORDS: [&str; 9] = [
@@ -23,12 +24,11 @@ impl<'a> TestFile<'a> {
     pub(super) fn new(path: &RepoPath, text: &'a str) -> Self {
         let statement =
             pattern!(r"(?m)^(?:import|from|use|const|let|var) (?:[^\n{(]|\{[^}]*\}|\([^)]*\))*");
-        let line_at =
-            |offset| u32::try_from(text[..offset].matches('\n').count() + 1).unwrap_or(u32::MAX);
+        let lines = Lines::new(text);
         let imports = statement
             .find_iter(text)
             .filter(|it| pattern!(r"\b(import|require)\b|\Ause ").is_match(it.as_str()))
-            .map(|it| (line_at(it.start())..=line_at(it.end()), it.as_str()));
+            .map(|it| (lines.at(it.start())..=lines.at(it.end()), it.as_str()));
         Self {
             lines: text.lines().collect(),
             imports: imports.collect(),

@@ -1,9 +1,9 @@
 //! Imports of the project's own types, whose files lie as their packages are named.
 
 use bumpgate_core::RepoPath;
+use bumpgate_lockfiles::syntax::Lines;
 use bumpgate_source::syntax::{children, parse_java};
 
-use crate::imports::line_at;
 use crate::{OwnImport, OwnImports};
 
 pub(crate) fn read(
@@ -13,11 +13,12 @@ pub(crate) fn read(
 ) -> Result<Vec<OwnImport>, String> {
     let found = parse_java(text.as_bytes(), |root, source| {
         let imports = children(root).filter(|it| it.kind() == "import_declaration");
+        let lines = Lines::new(source);
         let own = imports.filter_map(|import| {
             let name = children(import).find(|it| it.kind().ends_with("identifier"))?;
             Some(OwnImport {
                 target: resolve(project, source.get(name.byte_range())?)?,
-                line: line_at(source, import.start_byte()),
+                line: lines.at(import.start_byte()),
             })
         });
         own.collect()

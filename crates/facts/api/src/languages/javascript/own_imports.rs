@@ -3,14 +3,13 @@
 
 use bumpgate_core::{Files, RepoPath};
 use bumpgate_lockfiles::read_text;
-use bumpgate_lockfiles::syntax::json;
+use bumpgate_lockfiles::syntax::{Lines, json};
 use oxc_ast::ast;
 use oxc_ast_visit::{Visit, walk};
 
 use super::MANIFEST;
 use super::project::{COMPONENTS, package_of, scripts};
 use super::syntax::{self, SCRIPTS, TYPED, has_extension};
-use crate::imports::line_at;
 use crate::{OwnImport, OwnImports};
 
 pub(crate) fn reads(file: &RepoPath) -> bool {
@@ -27,10 +26,11 @@ pub(crate) fn read(
     let mut specifiers = Specifiers::default();
     let is_typed = !has_extension(file, &SCRIPTS);
     syntax::parse(text, is_typed, |it| specifiers.visit_program(it))?;
+    let lines = Lines::new(text);
     let own = specifiers.0.iter().filter_map(|(offset, specifier)| {
         Some(OwnImport {
             target: resolve(project, file, specifier.split('?').next()?)?,
-            line: line_at(text, *offset as usize),
+            line: lines.at(*offset as usize),
         })
     });
     Ok(own.collect())

@@ -1,13 +1,13 @@
 //! Imports of the project's own modules, in any block of a file.
 
 use bumpgate_core::RepoPath;
+use bumpgate_lockfiles::syntax::Lines;
 use bumpgate_source::Language;
 use bumpgate_source::syntax::parse_python;
 use ruff_python_ast::Stmt;
 use ruff_python_ast::statement_visitor::{StatementVisitor, walk_stmt};
 use ruff_text_size::Ranged;
 
-use crate::imports::line_at;
 use crate::{OwnImport, OwnImports};
 
 pub(crate) fn read(
@@ -29,10 +29,11 @@ pub(crate) fn read(
         };
         usual.or_else(|| roots.find_map(beside).filter(|_| !module.starts_with('.')))
     };
+    let lines = Lines::new(text);
     let own = modules.0.iter().filter_map(|(offset, candidates)| {
         Some(OwnImport {
             target: candidates.iter().find_map(|it| find(it))?,
-            line: line_at(text, *offset),
+            line: lines.at(*offset),
         })
     });
     Ok(own.collect())
