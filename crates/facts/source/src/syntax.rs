@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use ruff_python_ast::Stmt;
 use tree_sitter::{Language, Node};
 
+pub use crate::languages::go::go_package_name;
 pub use crate::languages::java::parse_class;
 pub use crate::languages::javascript::parse_javascript;
 pub use crate::languages::tree::{children, fields};

@@ -1,7 +1,7 @@
 //! One folder for each language. A new one adds its lines to the matches here.
 
 pub(crate) mod capability;
-mod go;
+pub(crate) mod go;
 pub(crate) mod java;
 pub(crate) mod javascript;
 pub(crate) mod python;

@@ -4,7 +4,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
 use bumpgate_core::{Files, RepoPath};
-use bumpgate_source::syntax::{children, fields, parse_go};
+use bumpgate_source::syntax::{children, fields, go_package_name, parse_go};
 use tree_sitter::Node;
 
 use super::constraint::{IGNORE, required_tags};
@@ -46,7 +46,7 @@ pub(super) fn read(
                 {
                     let imports = imports(root, source).into_iter();
                     let imports =
-                        imports.map(|it| (it.alias.unwrap_or(usual_name(it.path)), it.path));
+                        imports.map(|it| (it.alias.unwrap_or(go_package_name(it.path)), it.path));
                     let reader = File {
                         path: file,
                         source,
@@ -85,18 +85,6 @@ pub(super) fn read(
         member.open = member.open.take().or(symbol.open.clone());
     }
     Some(symbol)
-}
-
-/// The last part of an import path that is not a version.
-fn usual_name(import: &str) -> &str {
-    let is_version = |it: &str| {
-        it.strip_prefix('v')
-            .is_some_and(|it| it.parse::<u32>().is_ok())
-    };
-    import
-        .rsplit('/')
-        .find(|it| !is_version(it))
-        .unwrap_or(import)
 }
 
 /// A method may be declared on an alias of its type.

@@ -194,12 +194,8 @@ impl<'s> Lowering<'s> {
     fn import(&mut self, spec: Syntax<'_>) {
         let path = self.field_text(spec, "path").trim_matches(['"', '`']);
         let module = self.b.import(path);
-        let is_version = |it: &&str| {
-            it.strip_prefix('v')
-                .is_some_and(|it| it.parse::<u8>().is_ok())
-        };
         let name = match self.field_text(spec, "name") {
-            "" => path.rsplit('/').find(|it| !is_version(it)).unwrap_or(path),
+            "" => super::go_package_name(path),
             // Packages are read when a name of theirs is used, and this one's never will be.
             "_" => {
                 let any = self.b.member(module, "_");

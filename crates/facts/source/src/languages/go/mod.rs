@@ -39,3 +39,15 @@ pub(super) fn package<'f>(
             && path.below(folder) == Some(path.file_name())
     })
 }
+
+/// What a Go package is usually called: the last part of its path that is no major version.
+pub fn go_package_name(import: &str) -> &str {
+    let is_major = |it: &str| {
+        it.strip_prefix('v')
+            .is_some_and(|it| it.parse::<u32>().is_ok())
+    };
+    import
+        .rsplit('/')
+        .find(|it| !is_major(it))
+        .unwrap_or(import)
+}

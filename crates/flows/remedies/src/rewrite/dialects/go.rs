@@ -1,6 +1,6 @@
 use bumpgate_api::Path;
 use bumpgate_core::RepoPath;
-use bumpgate_source::syntax::{children, parse_go};
+use bumpgate_source::syntax::{children, go_package_name, parse_go};
 use tree_sitter::Node;
 
 use super::{Dialect, tree};
@@ -51,11 +51,7 @@ impl Dialect for Go {
 
 /// The name that a package has by convention. Where it has another, the compiler says so.
 fn package_name(path: &str) -> &str {
-    let is_major = |it: &str| {
-        it.strip_prefix('v')
-            .is_some_and(|it| it.parse::<u32>().is_ok())
-    };
-    let last = path.rsplit('/').find(|it| !is_major(it)).unwrap_or(path);
+    let last = go_package_name(path);
     let last = last.strip_prefix("go-").unwrap_or(last);
     last.split(['.', '-']).next().unwrap_or(last)
 }
