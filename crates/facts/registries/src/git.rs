@@ -8,6 +8,9 @@ use bumpgate_host::git::{CommitId, Snapshot};
 
 use crate::{Client, Error};
 
+/// What projects put before the version of a tag, a `v` aside, when the repository has one package.
+pub const PLAIN_TAG_PREFIXES: [&str; 6] = ["", "r", "rel", "release", "releases", "version"];
+
 /// Tags only ever give a hint, which is not worth a long wait.
 const TAGS_TIMEOUT: Duration = Duration::from_secs(15);
 

@@ -5,11 +5,9 @@ use std::cmp::Ordering;
 use bumpgate_core::PackageId;
 use bumpgate_host::git::CommitId;
 use bumpgate_lockfiles::version::compare;
+use bumpgate_registries::git::PLAIN_TAG_PREFIXES;
 
 use crate::upstream::Release;
-
-/// What projects put before the version when the repository has one package.
-const PLAIN_PREFIXES: &[&str] = &["", "r", "rel", "release", "releases", "version"];
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct End {
@@ -53,7 +51,7 @@ impl<'a> Tags<'a> {
         let tags = all.filter_map(|(name, commit)| {
             let (prefix, version) = split(name)?;
             let names_the_package = is_named(package, &prefix);
-            let is_plain = PLAIN_PREFIXES.contains(&&*prefix.join(""));
+            let is_plain = PLAIN_TAG_PREFIXES.contains(&&*prefix.join(""));
             (names_the_package || is_plain).then_some(Tag {
                 name,
                 commit,

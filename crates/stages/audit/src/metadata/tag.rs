@@ -66,8 +66,5 @@ fn prefixes<'a>(tags: &'a [String], version: &'a str) -> impl Iterator<Item = &'
 }
 
 fn is_plain(prefix: &str) -> bool {
-    matches!(
-        prefix.trim_end_matches(['v', 'V', '.', '-', '_', '/']),
-        "" | "r" | "rel" | "release" | "releases" | "version"
-    )
+    git::PLAIN_TAG_PREFIXES.contains(&prefix.trim_end_matches(['v', 'V', '.', '-', '_', '/']))
 }
