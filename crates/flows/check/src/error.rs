@@ -20,13 +20,23 @@ pub enum Error {
     NothingToCheck { target: String, head: String },
     #[error("a bare repository has no working tree to write the policy in")]
     NoWorkingTree,
+    /// By a flow that builds on `check`.
+    #[error("{reason}")]
+    Refused { reason: String, remedy: String },
     #[error(transparent)]
-    Io(#[from] io::Error),
+    Io(io::Error),
     #[error("interrupted")]
     Interrupted,
 }
 
 impl Error {
+    pub fn refused(reason: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self::Refused {
+            reason: reason.into(),
+            remedy: remedy.into(),
+        }
+    }
+
     pub fn remedy(&self) -> Option<String> {
         Some(match self {
             Self::Git(error) => error.remedy().to_owned(),
@@ -38,7 +48,17 @@ impl Error {
                 "check out the update's branch and commit any edits, or pass --base HEAD~1 for the last commit".to_owned()
             }
             Self::NoWorkingTree => "run it in a clone".to_owned(),
+            Self::Refused { remedy, .. } => remedy.clone(),
             Self::Io(_) | Self::Interrupted => return None,
         })
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::Interrupted => Self::Interrupted,
+            _ => Self::Io(error),
+        }
     }
 }

@@ -54,7 +54,7 @@ pub(crate) fn assess(
         client: &Client::new(home, request.network),
         run: &run,
     });
-    interrupt::check().map_err(|_| Error::Interrupted)?;
+    interrupt::check()?;
     let files = survey.judged();
     drop(survey);
     update.diff.hand_to_render(files, rendered.changes.clone());

@@ -84,7 +84,7 @@ impl<'a> Resolver<'a> {
                 .as_ref()
                 .ok()
                 .map(|_| self.side(&project, &update.head, update));
-            bumpgate_host::interrupt::check().map_err(|_| Error::Interrupted)?;
+            bumpgate_host::interrupt::check()?;
             let reason = match (base, head) {
                 (Ok(base), Some(Ok(Some(head)))) => {
                     match self.adopt(&project, base.as_deref(), head, update, assessment) {

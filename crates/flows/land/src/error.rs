@@ -34,9 +34,18 @@ impl From<GitError> for Error {
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        Self::Check(match error.kind() {
-            io::ErrorKind::Interrupted => bumpgate_check::Error::Interrupted,
-            _ => error.into(),
-        })
+        Self::Check(error.into())
+    }
+}
+
+/// For the flows that build on this one.
+impl From<Error> for bumpgate_check::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Check(error) => error,
+            Error::NoTarget(_) => {
+                Self::refused(error.to_string(), error.remedy().unwrap_or_default())
+            }
+        }
     }
 }

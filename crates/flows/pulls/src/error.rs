@@ -10,16 +10,11 @@ pub enum Error {
     Forge(#[from] bumpgate_forge::Error),
     #[error(transparent)]
     Ledger(#[from] bumpgate_ledger::Error),
-    #[error("{reason}")]
-    Refused { reason: String, remedy: String },
 }
 
 impl Error {
     pub(crate) fn refused(reason: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self::Refused {
-            reason: reason.into(),
-            remedy: remedy.into(),
-        }
+        bumpgate_check::Error::refused(reason, remedy).into()
     }
 
     pub fn remedy(&self) -> Option<String> {
@@ -27,7 +22,6 @@ impl Error {
             Self::Check(error) => error.remedy(),
             Self::Forge(error) => Some(error.remedy()),
             Self::Ledger(error) => error.remedy().map(str::to_owned),
-            Self::Refused { remedy, .. } => Some(remedy.clone()),
         }
     }
 
@@ -49,21 +43,13 @@ impl From<GitError> for Error {
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        Self::Check(match error.kind() {
-            io::ErrorKind::Interrupted => bumpgate_check::Error::Interrupted,
-            _ => error.into(),
-        })
+        Self::Check(error.into())
     }
 }
 
 impl From<bumpgate_land::Error> for Error {
     fn from(error: bumpgate_land::Error) -> Self {
-        match error {
-            bumpgate_land::Error::Check(error) => error.into(),
-            bumpgate_land::Error::NoTarget(_) => {
-                Self::refused(error.to_string(), error.remedy().unwrap_or_default())
-            }
-        }
+        bumpgate_check::Error::from(error).into()
     }
 }
 

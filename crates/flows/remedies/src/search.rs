@@ -54,7 +54,7 @@ pub(crate) fn run(at: Workplace<'_>, bench: &mut dyn Bench) -> Result<Found, Err
 impl Search<'_> {
     fn plan(&mut self, at: Workplace<'_>) -> Result<Plan, Error> {
         let mut plan = rules::propose(at);
-        bumpgate_host::interrupt::check().map_err(|_| Error::Interrupted)?;
+        bumpgate_host::interrupt::check()?;
         self.failures.append(&mut plan.failures);
         Ok(plan)
     }

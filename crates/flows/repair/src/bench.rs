@@ -80,7 +80,7 @@ impl<'a> Bench<'a> {
         message: &str,
         depth: Depth,
     ) -> Result<Checked, Error> {
-        bumpgate_host::interrupt::check().map_err(|_| Error::Interrupted)?;
+        bumpgate_host::interrupt::check()?;
         let repository = self.update.repository();
         let commit = repository.commit_edits(self.update.head(), edits, message)?;
         let request = Request {

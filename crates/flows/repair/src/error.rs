@@ -43,9 +43,6 @@ impl From<GitError> for Error {
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        Self::Check(match error.kind() {
-            io::ErrorKind::Interrupted => bumpgate_check::Error::Interrupted,
-            _ => error.into(),
-        })
+        Self::Check(error.into())
     }
 }

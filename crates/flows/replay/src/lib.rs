@@ -39,7 +39,7 @@ pub fn replay(
 
     let numbered: Vec<_> = (1..).zip(&updates).collect();
     let all = parallel::map(&numbered, request.jobs, |&(number, update)| {
-        interrupt::check().map_err(|_| Error::Interrupted)?;
+        interrupt::check()?;
         let progress = Numbered {
             prefix: format!("{number}/{} {:.8}", updates.len(), update.commit),
             progress,
