@@ -1,10 +1,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::LazyLock;
 
 use bumpgate_host::program;
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 
 /// The variables that package managers take their settings from. It holds secrets.
 #[derive(Clone, Default)]
@@ -71,15 +70,13 @@ impl Environment {
 
     /// Fills in `${NAME}`, npm's `${NAME?}`, Yarn's `${NAME:-FALLBACK}` and Maven's `${env.NAME}`.
     pub(crate) fn expand(&self, text: &str) -> String {
-        static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"\$\{(?:env\.)?(\w+)(?:(\?|:?-)([^}]*))?\}").expect("a valid pattern")
-        });
+        let variable = regex!(r"\$\{(?:env\.)?(\w+)(?:(\?|:?-)([^}]*))?\}");
         let fill = |found: &Captures| match self.0.get(&found[1]) {
             Some(value) => value.clone(),
             None if found.get(2).is_some() => found[3].to_owned(),
             None => found[0].to_owned(),
         };
-        VARIABLE.replace_all(text, fill).into_owned()
+        variable.replace_all(text, fill).into_owned()
     }
 
     /// One of the user's programs, away from every project's settings.

@@ -1,21 +1,18 @@
 //! Takes secrets out of text that is about to be printed or stored.
 
-use std::sync::LazyLock;
-
 use bumpgate_core::RepoPath;
-use regex::Regex;
+use regex::regex;
 
 use crate::guess::looks_random;
 use crate::sightings;
 
 const MASK: &str = "***";
 
-static LOGIN: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"://([^/\s"`]+)@"#).expect("a valid pattern"));
-
 /// It hides more than a search reports, since hiding a harmless login costs nothing.
 pub fn mask(text: &mut String) {
-    let logins = LOGIN.captures_iter(text).filter_map(|it| it.get(1));
+    let logins = regex!(r#"://([^/\s"`]+)@"#)
+        .captures_iter(text)
+        .filter_map(|it| it.get(1));
     let logins = logins.filter(|it| it.as_str().contains(':') || looks_random(it.as_str()));
     let spans: Vec<_> = logins.map(|it| it.range()).collect();
     for span in spans.into_iter().rev() {

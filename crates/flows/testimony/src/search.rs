@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use bumpgate_core::{Account, Ecosystem, Mention, MentionKind, PackageId, RepoPath, Search};
 use bumpgate_host::git::remote::{Log, Refs, Remote, RemoteError};
-use regex::Regex;
+use regex::{Regex, regex};
 
 use crate::range::{End, Range, Tags};
 use crate::terms;
@@ -97,8 +97,7 @@ fn searched(remote: &Remote, range: &Range, terms: &[String]) -> Result<Account,
     found.in_history(&log);
 
     let mut mentions = found.mentions;
-    let says_it_broke = Regex::new("(?i)break|remov|deprecat|renam|drop|replac|no longer")
-        .expect("a valid pattern");
+    let says_it_broke = regex!("(?i)break|remov|deprecat|renam|drop|replac|no longer");
     mentions.sort_by_key(|mention| (!says_it_broke.is_match(&mention.text), mention.kind));
     let mut seen = HashSet::new();
     mentions.retain(|mention| seen.insert(mention.text.clone()));

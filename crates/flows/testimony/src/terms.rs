@@ -1,10 +1,9 @@
 //! What to search upstream for. Findings choose it, so upstream cannot choose what is shown.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
 use bumpgate_core::{Ecosystem, Effect, Finding, PackageId, Rule};
-use regex::Regex;
+use regex::{Regex, regex};
 
 const MAX_TERMS: usize = 8;
 /// Too common in a changelog to tell anything.
@@ -80,17 +79,16 @@ fn is_telling(package: &PackageId, name: &str) -> bool {
 
 /// The names that the findings quote. What a failing check printed serves only if they quote none.
 pub(crate) fn of(package: &PackageId, findings: &[&Finding]) -> Vec<String> {
-    static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
-        let symbol = r#"[`'"]([\w.:/@$#-]+)(?:\(\))?[`'"]|([\w.]+) is (?:not a|removed)|undefined: ([\w.]+)"#;
-        Regex::new(symbol).expect("a valid pattern")
-    });
+    let symbol = regex!(
+        r#"[`'"]([\w.:/@$#-]+)(?:\(\))?[`'"]|([\w.]+) is (?:not a|removed)|undefined: ([\w.]+)"#
+    );
     if package.ecosystem == Ecosystem::Helm {
         return of_renders(package, findings);
     }
     let names_in = |texts: Vec<&str>| {
         let mut terms: Vec<String> = Vec::new();
         for text in texts {
-            let quoted = QUOTED
+            let quoted = symbol
                 .captures_iter(text)
                 .filter_map(|found| found.iter().flatten().last());
             let names = quoted.filter_map(|path| path.as_str().rsplit(['.', ':', '/', '#']).next());

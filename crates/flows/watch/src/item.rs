@@ -1,11 +1,9 @@
 //! What waits in a queue.
 
-use std::sync::LazyLock;
-
 use bumpgate_core::Severity;
 use bumpgate_notify::Link;
 use jiff::Timestamp;
-use regex::Regex;
+use regex::regex;
 use serde::{Deserialize, Serialize};
 
 use crate::state::Key;
@@ -75,11 +73,8 @@ impl Item {
 
 /// The CVE and GHSA ids in some texts, once each, in upper case.
 pub(crate) fn flaws_in(texts: &[&str]) -> Vec<String> {
-    static ID: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?i-u)(?:CVE-[0-9]{4}-[0-9]{4,9}|GHSA(?:-[0-9a-z]{4}){3})\b";
-        Regex::new(pattern).expect("a valid pattern")
-    });
-    let found = texts.iter().flat_map(|it| ID.find_iter(it));
+    let id = regex!(r"(?i-u)(?:CVE-[0-9]{4}-[0-9]{4,9}|GHSA(?:-[0-9a-z]{4}){3})\b");
+    let found = texts.iter().flat_map(|it| id.find_iter(it));
     let mut ids: Vec<_> = found.map(|it| it.as_str().to_ascii_uppercase()).collect();
     ids.sort_unstable();
     ids.dedup();

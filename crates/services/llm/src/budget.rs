@@ -1,9 +1,8 @@
 //! The spending cap, in tokens, since no endpoint tells its prices.
 
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
-use regex::bytes::Regex;
+use regex::bytes::regex;
 use serde_json::Value;
 
 /// Fewer than code and prose take, so that a guess errs on the dear side.
@@ -18,9 +17,6 @@ const COUNTS: [&[&str]; 4] = [
     &["cache_creation_input_tokens"],
     &["cache_read_input_tokens"],
 ];
-
-static COUNT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#""(\w+_tokens)"\s*:\s*(\d+)"#).expect("a valid pattern"));
 
 pub(crate) struct Budget {
     pub(crate) cap: u64,
@@ -59,7 +55,7 @@ impl Budget {
 /// What a reply, whole or streamed, says that it cost. A stream repeats its counts as they grow.
 pub(crate) fn usage(reply: &[u8]) -> Option<u64> {
     let mut counts = [0_u64; COUNTS.len()];
-    for found in COUNT.captures_iter(reply) {
+    for found in regex!(r#""(\w+_tokens)"\s*:\s*(\d+)"#).captures_iter(reply) {
         let is_named = |names: &&[&str]| names.iter().any(|it| it.as_bytes() == &found[1]);
         if let Some(index) = COUNTS.iter().position(is_named) {
             let count = str::from_utf8(&found[2]).ok()?.parse().ok()?;

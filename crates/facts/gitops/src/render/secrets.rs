@@ -1,11 +1,10 @@
 //! Both programs quote their input when they fail, and a report gets published.
 
 use std::cmp::Reverse;
-use std::sync::LazyLock;
 
 use bumpgate_core::RepoPath;
 use bumpgate_kube::{Json, leaves};
-use regex::Regex;
+use regex::regex;
 use serde_json::Value;
 
 use super::job::Release;
@@ -32,14 +31,11 @@ const HINTS: [&str; 11] = [
 
 /// Kustomize repeats a whole patch that it cannot parse, and all of a generator's literals.
 pub(super) fn without_quoted_input(said: &str) -> String {
-    static QUOTES: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [
-            r"(?s)(literal sources|patch from) \[(?:.*, expected key=value|.*\])",
-            r"(?s)(with config): `.*`",
-        ]
-        .map(|it| Regex::new(it).expect("a valid pattern"))
-    });
-    QUOTES.iter().fold(said.to_owned(), |said, quote| {
+    let quotes = [
+        regex!(r"(?s)(literal sources|patch from) \[(?:.*, expected key=value|.*\])"),
+        regex!(r"(?s)(with config): `.*`"),
+    ];
+    quotes.iter().fold(said.to_owned(), |said, quote| {
         quote.replace(&said, "$1 (not shown)").into_owned()
     })
 }

@@ -1,12 +1,11 @@
 //! The values that a chart knows of, as far as its text tells.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use bumpgate_core::{Files, RepoPath};
 use bumpgate_kube::schema::{self, Offered};
 use bumpgate_kube::{Json, Leaf, leaves};
-use regex::Regex;
+use regex::regex;
 use serde_json::Value;
 
 use crate::chart::{self, Chart};
@@ -67,9 +66,7 @@ impl Surface {
     }
 
     fn add(&mut self, chart: &Chart, directory: &RepoPath, prefix: &[String]) {
-        static MENTION: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"\.Values((?:\)?\.[A-Za-z0-9_]+)+)").expect("a valid pattern")
-        });
+        let mention = regex!(r"\.Values((?:\)?\.[A-Za-z0-9_]+)+)");
         let parts = parts(chart, directory);
         let is_setting = |it: &Leaf| chart.is_own && prefix.is_empty() && is_for(&parts, it);
         let defaults = leaves(&values(chart, directory)).into_iter();
@@ -78,7 +75,7 @@ impl Surface {
         }
         for path in below(chart, &directory.child("templates")) {
             let text = text(chart, path);
-            for found in MENTION.captures_iter(&text) {
+            for found in mention.captures_iter(&text) {
                 self.mention(prefix, &found[1].replace(')', ""));
             }
             let words = text.split(['.', '"']).skip(1).filter_map(|rest| {

@@ -1,11 +1,11 @@
 //! Requests about one repository: the token challenge, and content checked against its digest.
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use bumpgate_host::http::{Credential, Failure, Reply, Request};
 use bumpgate_host::{is_loopback, write_whole};
 use oci_spec::distribution::Reference;
-use regex::Regex;
+use regex::regex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use url::Url;
@@ -259,10 +259,8 @@ fn origin(host: &str) -> Result<Url, Error> {
 }
 
 fn parameter<'c>(challenge: &'c str, name: &str) -> Option<&'c str> {
-    static PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(\w+)\s*=\s*(?:"([^"]*)"|([^\s,]+))"#).expect("a valid pattern")
-    });
-    let mut all = PARAMETER.captures_iter(challenge);
+    let parameter = regex!(r#"(\w+)\s*=\s*(?:"([^"]*)"|([^\s,]+))"#);
+    let mut all = parameter.captures_iter(challenge);
     let found = all.find(|it| it[1].eq_ignore_ascii_case(name))?;
     Some(found.get(2).or(found.get(3))?.as_str())
 }

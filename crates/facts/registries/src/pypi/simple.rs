@@ -1,11 +1,10 @@
 //! The simple repository API, in its JSON and HTML forms.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use bumpgate_core::{Ecosystem, PackageName};
 use bumpgate_lockfiles::version::Version;
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
@@ -129,14 +128,8 @@ impl File {
 }
 
 fn links(html: &str) -> Vec<File> {
-    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [
-            r#"(?i)<a\s((?:"[^"]*"|'[^']*'|[^>])*)>([^<]*)"#,
-            r#"([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+)))?"#,
-        ]
-        .map(|text| Regex::new(text).expect("a valid pattern"))
-    });
-    let [anchor, attribute] = &*PATTERNS;
+    let anchor = regex!(r#"(?i)<a\s((?:"[^"]*"|'[^']*'|[^>])*)>([^<]*)"#);
+    let attribute = regex!(r#"([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+)))?"#);
     let pair = |found: Captures| {
         let value = found.iter().skip(2).flatten().next();
         (

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, regex};
 use serde_json::Value;
 
 const CDATA: &str = r"<!\[CDATA\[(?s:.*?)\]\]>";
@@ -20,19 +20,16 @@ pub(super) fn without_declaration(text: &str) -> &str {
 }
 
 pub(super) fn has_entries(text: &str) -> bool {
-    static START: LazyLock<Regex> = LazyLock::new(|| pattern(r"<(?:item|entry)[\s>]"));
-    START.is_match(text)
+    regex!(r"<(?:item|entry)[\s>]").is_match(text)
 }
 
 /// Unescaped tags in a title or a description, which the parser would end at the first of them.
 pub(super) fn titles(text: &str) -> Cow<'_, str> {
-    static NESTED: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"<(?:title|description)>[^<]*<[a-zA-Z]"));
     static ELEMENT: LazyLock<Regex> = LazyLock::new(|| {
         let elements = r"(?s)<(title)>(.*?)</title>|<(description)>(.*?)</description>";
         pattern(&format!("{CDATA}|{elements}"))
     });
-    if !NESTED.is_match(text) {
+    if !regex!(r"<(?:title|description)>[^<]*<[a-zA-Z]").is_match(text) {
         return text.into();
     }
     ELEMENT.replace_all(text, |found: &Captures| {
@@ -48,8 +45,6 @@ pub(super) fn titles(text: &str) -> Cow<'_, str> {
 
 /// Bare ampersands, references to no character, and the versions and namespaces of older dialects.
 pub(super) fn syntax(text: &str) -> String {
-    static NAMESPACE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"\sxmlns\s*=\s*["'][^"'<>]*["']"#));
     static FAULT: LazyLock<Regex> = LazyLock::new(|| {
         let ampersand = r"(?<amp>&)(?<name>#x?0+;|#[0-9]+;|#x[0-9a-fA-F]+;|[a-zA-Z0-9]+;)?";
         let root = r#"(?<root><rss\b)(?:(?<before>[^>]*?)\sversion\s*=\s*["'][^"']*["'])?"#;
@@ -58,7 +53,7 @@ pub(super) fn syntax(text: &str) -> String {
     if let Ok(feed) = serde_json::from_str(text) {
         return json(feed).to_string();
     }
-    let text = NAMESPACE.replace_all(text, "");
+    let text = regex!(r#"\sxmlns\s*=\s*["'][^"'<>]*["']"#).replace_all(text, "");
     let mended = FAULT.replace_all(&text, |found: &Captures| {
         let group = |name| found.name(name).map(|it| it.as_str());
         match (group("amp"), group("name"), group("root")) {
