@@ -32,8 +32,8 @@ use url::Url;
 pub const GITHUB_WORKFLOW: &str = ".github/workflows/bumpgate.yml";
 pub const GITLAB_TEMPLATE: &str = ".gitlab/bumpgate.yml";
 /// The GitLab jobs that leave a [`HANDOVER_FILE`], and the manual one that holds a pipeline back.
-pub const GITLAB_CHECK_JOB: &str = "bumpgate:check";
-pub const GITLAB_FIX_JOB: &str = "bumpgate:fix";
+const GITLAB_CHECK_JOB: &str = "bumpgate:check";
+const GITLAB_FIX_JOB: &str = "bumpgate:fix";
 pub const GITLAB_HOLD_JOB: &str = "bumpgate:hold";
 /// The file that such a run leaves: in the GitHub artifact `bumpgate`, or a GitLab job's artifacts.
 pub const HANDOVER_FILE: &str = "bumpgate-handover.json";

@@ -86,7 +86,7 @@ impl Proxy {
         self.shared.budget.spent()
     }
 
-    pub fn tokens_left(&self) -> u64 {
+    pub(crate) fn tokens_left(&self) -> u64 {
         self.shared.budget.cap.saturating_sub(self.tokens_spent())
     }
 

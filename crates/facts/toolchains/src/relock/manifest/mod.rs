@@ -13,7 +13,7 @@ use regex::Regex;
 
 pub(super) use self::overrides::pnpm_overrides;
 pub use self::overrides::{add_override, has_overrides};
-pub use self::style::restyle;
+use self::style::restyle;
 use super::Move;
 
 /// Changes each range that rules out a move's version to one in the same style that admits it.
@@ -31,20 +31,6 @@ pub fn admit(files: &dyn Files, lockfile: &Lockfile, moves: &[Move]) -> Result<V
                 splices.set_range(&lockfile.manifests, declared, &range)?;
             }
         }
-    }
-    Ok(splices.edits())
-}
-
-/// Gives each declaration its new range. `manifests` are those of its lockfile, where the range
-/// stands when the declaration only names a catalog.
-pub fn set_ranges(
-    files: &dyn Files,
-    manifests: &[RepoPath],
-    ranges: &[(&Declared, &str)],
-) -> Result<Vec<Edit>, Problem> {
-    let mut splices = Splices::new(files);
-    for (declared, range) in ranges {
-        splices.set_range(manifests, declared, range)?;
     }
     Ok(splices.edits())
 }

@@ -12,7 +12,7 @@ fn clause() -> &'static regex::Regex {
 
 /// `^1.2` becomes `^2.0`, `1.x` becomes `2.x`, and `>=1,<2` becomes `>=1,<3`. What cannot be
 /// restyled becomes the version alone.
-pub fn restyle(ecosystem: Ecosystem, range: &str, version: &str) -> String {
+pub(super) fn restyle(ecosystem: Ecosystem, range: &str, version: &str) -> String {
     if let Some((name, range)) = npm_alias(range) {
         return format!("npm:{name}@{}", restyle(ecosystem, range, version));
     }
