@@ -1,20 +1,18 @@
 //! The controls of a fake GitHub or GitLab.
 
-use std::io::{Cursor, Write};
+use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tempfile::TempDir;
-use zip::write::SimpleFileOptions;
 
-use super::call::{Call, Reply};
 use super::model::{Flavour, Model, Review, Run};
-use super::{Comment, Hosting, Outcome, Person, Pull, PullState, Pusher, Status, github, gitlab};
+use super::runs::{NewRun, Trigger, download};
+use super::script::{Fault, Script, answer};
+use super::{Comment, Hosting, Outcome, Person, Pull, PullState, Pusher, Status, github};
 use crate::forge::Repo;
-use crate::http::{Request, Response, Server};
+use crate::http::{Request, Server};
 
-pub(super) const HANDOVER_FILE: &str = "bumpgate-handover.json";
 const TOKEN: &str = "fake-token-4c1d7e90b2";
 
 /// What bumpgate's token is.
@@ -27,78 +25,6 @@ pub enum Access {
     Installation,
     /// What Actions gives a fork's or Dependabot's run.
     ReadOnly,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trigger {
-    Pull,
-    /// The same as `Pull` on GitLab.
-    Review,
-    Queue,
-    Schedule,
-    /// A person started it.
-    Manual,
-    Push,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
-    Running,
-    Succeeded,
-    Failed,
-    Skipped,
-}
-
-#[derive(Clone, Debug)]
-pub struct NewRun {
-    pub trigger: Trigger,
-    pub commit: String,
-    pub phase: Phase,
-    /// The workflow's path on GitHub, or the job's name on GitLab. `None` is bumpgate's own.
-    pub source: Option<String>,
-    /// `None` is the newest pull request that has had the commit as its head.
-    pub pull: Option<u64>,
-    /// For a run that no pull request caused.
-    pub branch: String,
-    /// On GitHub, the run has one check run, with this name.
-    pub job: Option<String>,
-    pub handover: Option<Vec<u8>>,
-}
-
-impl NewRun {
-    /// bumpgate's own, which succeeded and left nothing.
-    pub fn new(trigger: Trigger, commit: &str) -> Self {
-        Self {
-            trigger,
-            commit: commit.to_owned(),
-            phase: Phase::Succeeded,
-            source: None,
-            pull: None,
-            branch: "main".to_owned(),
-            job: None,
-            handover: None,
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fault {
-    /// The next `requests` are refused, with a limit that ends in `seconds`.
-    RateLimit { requests: u32, seconds: i64 },
-    /// Every write is redirected to the same path under this address.
-    RedirectWrites(String),
-    /// The next write is refused with this status.
-    RefuseWrite(u16),
-    /// The next write happens, and is answered with 502.
-    LoseReply,
-}
-
-#[derive(Default)]
-struct Script {
-    fault: Option<Fault>,
-    before_merge: Option<Box<dyn FnOnce() + Send>>,
-    /// Requests that the real forge would not understand, and replies that it would not give.
-    violations: Vec<String>,
 }
 
 /// Dropping it fails the test if a request or a reply broke the forge's schema.
@@ -324,87 +250,6 @@ impl Drop for Fake {
             assert!(violations.is_empty(), "{violations:#?}");
         }
     }
-}
-
-fn answer(model: &Mutex<Model>, script: &Mutex<Script>, request: &Request) -> Reply {
-    let (call, mut script) = (Call::new(request), script.lock().unwrap());
-    let flavour = model.lock().unwrap().flavour;
-    match &mut script.fault {
-        Some(Fault::RateLimit {
-            requests: requests @ 1..,
-            seconds,
-        }) => {
-            *requests -= 1;
-            return rate_limit(flavour, &call, *seconds);
-        }
-        Some(Fault::RedirectWrites(to)) if call.is_write() => {
-            return Reply::redirect(307, format!("{to}{}", request.target));
-        }
-        &mut Some(Fault::RefuseWrite(status)) if call.is_write() => {
-            script.fault = None;
-            return Reply::refusal(status, "It cannot be done now");
-        }
-        _ => {}
-    }
-    let is_merge = call
-        .path()
-        .iter()
-        .any(|it| matches!(*it, "merge" | "merge_trains" | "graphql"));
-    if let Some(hook) = script.before_merge.take_if(|_| is_merge && call.is_write()) {
-        hook();
-    }
-    let mut model = model.lock().unwrap();
-    model.follow_pushes();
-    let reply = match flavour {
-        Flavour::Github => github::answer(&mut model, &call),
-        Flavour::Gitlab => gitlab::answer(&mut model, &call),
-    };
-    if script
-        .fault
-        .take_if(|it| *it == Fault::LoseReply && call.is_write())
-        .is_some()
-    {
-        return Reply::refusal(502, "Bad Gateway");
-    }
-    reply.unwrap_or_else(|violation| {
-        script.violations.push(format!(
-            "{} {}: {violation}",
-            request.method, request.target
-        ));
-        Reply::refusal(400, &violation)
-    })
-}
-
-fn rate_limit(flavour: Flavour, call: &Call, seconds: i64) -> Reply {
-    let reply = match flavour {
-        Flavour::Gitlab => {
-            return Reply::new(429, Value::Null).header("retry-after", seconds.to_string());
-        }
-        Flavour::Github if call.path().ends_with(&["graphql"]) => Reply::ok(
-            json!({"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded"}]}),
-        ),
-        Flavour::Github => Reply::refusal(403, "API rate limit exceeded"),
-    };
-    let reset = Timestamp::now().as_second() + seconds;
-    reply
-        .header("x-ratelimit-remaining", "0".to_owned())
-        .header("x-ratelimit-reset", reset.to_string())
-}
-
-fn download(model: &Model, request: &Request) -> Response {
-    let run = model
-        .runs
-        .iter()
-        .find(|it| request.path.starts_with(&format!("/{}?", it.id)));
-    let bytes = run.unwrap().facts.handover.clone().unwrap();
-    if model.flavour == Flavour::Gitlab {
-        return Response::ok(bytes);
-    }
-    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    zip.start_file(HANDOVER_FILE, SimpleFileOptions::default())
-        .unwrap();
-    zip.write_all(&bytes).unwrap();
-    Response::ok(zip.finish().unwrap().into_inner())
 }
 
 impl Hosting for Fake {

@@ -10,12 +10,16 @@ mod github;
 mod gitlab;
 mod model;
 mod pusher;
+mod runs;
+mod script;
 
 use std::path::PathBuf;
 
-pub use fake::{Access, Fake, Fault, NewRun, Phase, Trigger};
+pub use fake::{Access, Fake};
 pub use gitea::Gitea;
 pub use pusher::Pusher;
+pub use runs::{NewRun, Phase, Trigger};
+pub use script::Fault;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Person {

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::{FORK, PROJECT, not_found};
 use crate::hosting::call::{Call, Reply};
-use crate::hosting::fake::HANDOVER_FILE;
 use crate::hosting::model::{Model, Pipeline, Proposal};
+use crate::hosting::runs::HANDOVER_FILE;
 use crate::hosting::{NewRun, Outcome, Phase, Status, Trigger};
 
 pub(super) fn answer(model: &mut Model, call: &Call, path: &[&str]) -> Option<Reply> {
