@@ -10,44 +10,56 @@ const path = require('node:path')
 const v8 = require('node:v8')
 const vm = require('node:vm')
 
+/**
+ * The parts of Node.js's loader that it does not declare.
+ * @typedef {object} Loader
+ * @property {(request: string, parent: Module | undefined, isMain: boolean, options?: object) => string} _resolveFilename
+ * @property {Record<'.js', (module: Module, filename: string) => void>} _extensions
+ */
+const loader = /** @type {typeof Module & Loader} */ (Module)
+
 const root = __dirname + path.sep
 const file = path.join(root, 'code-cache.bin')
 const isRecording = 'RECORD_CODE_CACHE' in process.env
+/** @type {{ modules: Map<string, { source: string, cachedData?: Buffer }>, locations: Map<string, string> }} */
 const { modules, locations } = fs.existsSync(file)
   ? v8.deserialize(fs.readFileSync(file))
   : { modules: new Map(), locations: new Map() }
+/** @type {Map<{ cachedData?: Buffer }, vm.Script>} */
 const scripts = new Map()
 
-const locate = Module._resolveFilename
-Module._resolveFilename = (request, parent, isMain, options) => {
+const locate = loader._resolveFilename
+loader._resolveFilename = (request, parent, isMain, options) => {
   const search = () => locate.call(Module, request, parent, isMain, options)
   if (options || !parent?.filename?.startsWith(root)) return search()
   const key = `${parent.path}\0${request}`
-  if (!locations.has(key)) locations.set(key, search())
-  return locations.get(key)
+  const location = locations.get(key) ?? search()
+  locations.set(key, location)
+  return location
 }
 
+/** @param {string} filename */
 function record (filename) {
   const source = fs.readFileSync(filename, 'utf8')
   const needsNodesLoader = /\bimport\(|^(import |export |#!)/m.test(source)
   if (!needsNodesLoader) modules.set(filename, { source: Module.wrap(source) })
 }
 
-const load = Module._extensions['.js']
-Module._extensions['.js'] = (module, filename) => {
+const load = loader._extensions['.js']
+loader._extensions['.js'] = (module, filename) => {
   if (isRecording && filename.startsWith(root) && !modules.has(filename)) record(filename)
-  if (!modules.has(filename)) return load(module, filename)
-  const { source, cachedData } = modules.get(filename)
-  const script = new vm.Script(source, { filename, cachedData })
-  scripts.set(filename, script)
-  const require = Object.assign((id) => module.require(id), Module.createRequire(filename))
+  const recorded = modules.get(filename)
+  if (!recorded) return load(module, filename)
+  const script = new vm.Script(recorded.source, { filename, cachedData: recorded.cachedData })
+  scripts.set(recorded, script)
+  const require = Object.assign((/** @type {string} */ id) => module.require(id), Module.createRequire(filename))
   script.runInThisContext().call(module.exports, module.exports, require, module, filename, module.path)
 }
 
 // At the end, since V8 compiles a function only when it is first called.
 if (isRecording) {
   process.on('exit', () => {
-    for (const [filename, script] of scripts) modules.get(filename).cachedData = script.createCachedData()
+    for (const [recorded, script] of scripts) recorded.cachedData = script.createCachedData()
     fs.writeFileSync(file, v8.serialize({ modules, locations }))
   })
 }

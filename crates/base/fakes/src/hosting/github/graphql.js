@@ -7,7 +7,9 @@ const schema = buildSchema(sdl, { assumeValid: true });
 require("node:readline")
   .createInterface({ input: process.stdin })
   .on("line", (line) => {
+    /** @type {Record<string, unknown>} */
     const asked = {};
+    /** @type {typeof defaultFieldResolver} */
     const fieldResolver = (parent, given, context, info) => {
       asked[info.fieldName] = given;
       return defaultFieldResolver(parent, given, context, info);
