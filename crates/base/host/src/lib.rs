@@ -1,6 +1,7 @@
 //! The edge of bumpgate: git, HTTP, processes, the sandbox and the clock.
 
 mod beneath;
+mod caches;
 pub mod clock;
 pub mod git;
 pub mod grants;
