@@ -8,6 +8,7 @@ mod moves;
 mod project;
 mod releases;
 mod rules;
+mod siblings;
 mod study;
 
 use std::collections::BTreeMap;

@@ -2,10 +2,10 @@ use bumpgate_api::{Impact as Uses, Update};
 use bumpgate_core::{Files, Status};
 use bumpgate_registries::Client;
 
-use crate::Impact;
 use crate::moves::Move;
 use crate::project::Sources;
 use crate::releases::{Origin, Release};
+use crate::{Impact, siblings};
 
 /// Both releases of one package, held against the project.
 pub struct Study<'a> {
@@ -30,15 +30,15 @@ pub(crate) fn examine<T>(
     let origin = &Origin::of(stage, client, moved)?;
     let new = origin.with_declarations(moved, moved.new, Some(moved.head))?;
     let old = origin.with_declarations(moved, moved.old, moved.diff.base.as_ref())?;
-    let surface = |release: &Release| {
-        language
-            .surface(package, &*release.files)
-            .map_err(|reason| {
-                let reason = format!("the API of {} cannot be read: {reason}", release.version);
-                Status::gap(reason, "read the release notes against your own uses")
-            })
+    let surface = |release: &Release, files: &dyn Files| {
+        language.surface(package, files).map_err(|reason| {
+            let reason = format!("the API of {} cannot be read: {reason}", release.version);
+            Status::gap(reason, "read the release notes against your own uses")
+        })
     };
-    let (old_surface, new_surface) = rayon::join(|| surface(&old), || surface(&new));
+    let (old_files, new_files) = (&*old.files, &*new.files);
+    let (old_surface, new_surface) =
+        rayon::join(|| surface(&old, old_files), || surface(&new, new_files));
     let (root, project) = sources.project_of(moved);
     let update = Update {
         language,
@@ -49,13 +49,25 @@ pub(crate) fn examine<T>(
         project: &project,
         root: &root,
     };
+    let study = Study {
+        update,
+        uses: update.impact(),
+        old_files,
+        new_files,
+        moved,
+        origin,
+    };
+    let Some(reunited) = siblings::reunite(stage, &study) else {
+        return Ok(judge(&study));
+    };
+    let update = Update {
+        new: &surface(&new, &reunited)?,
+        ..update
+    };
     Ok(judge(&Study {
         update,
         uses: update.impact(),
-        old_files: &*old.files,
-        new_files: &*new.files,
-        moved,
-        origin,
+        ..study
     }))
 }
 

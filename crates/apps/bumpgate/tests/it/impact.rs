@@ -141,6 +141,43 @@ fn a_direct_dependency_that_cannot_be_fetched_is_a_gap() {
 }
 
 #[test]
+fn a_java_type_that_moves_to_another_jar_is_judged_there() {
+    let world = World::new();
+    world.sh("mkdir ../jars && cd ../jars && mkdir old new
+        echo 'package a; public class Kept {}' > Kept.java
+        echo 'package a; public class Moved { public int stays, goes; }' > Moved.java
+        javac -d old *.java && sed -i 's/, goes//' Moved.java && javac -d new *.java
+        jar cf core-1.jar -C old a
+        jar cf core-2.jar -C new a/Kept.class
+        jar cf parts-2.jar -C new a/Moved.class");
+    for release in ["core-1", "core-2", "parts-2"] {
+        let stem = format!("/maven/a/{}/{release}", release.replace('-', "/"));
+        let jar = std::fs::read(world.path(&format!("jars/{release}.jar"))).unwrap();
+        world.registry.serve(&format!("{stem}.jar"), jar);
+        world.registry.serve(&format!("{stem}.pom"), "<project/>");
+    }
+    let settings = format!(
+        "<settings><mirrors><mirror><id>test</id><mirrorOf>*</mirrorOf><url>{}</url></mirror></mirrors></settings>",
+        world.registry.url("/maven")
+    );
+    world.write_home(&[(".m2/settings.xml", &settings)]);
+    let app = "import a.Moved;\nclass App { int sum(Moved it) {\nreturn it.stays\n+ it.goes; } }";
+    world.write(&[
+        ("gradle.lockfile", "a:core:1=compileClasspath\nempty=\n"),
+        ("src/main/java/App.java", app),
+    ]);
+    let outcome = world
+        .branch("sed -i 's/a:core:1\\(.*\\)/a:core:2\\1\\na:parts:2\\1/' gradle.lockfile")
+        .run("check --only impact --format json");
+    let removed = outcome.is("block").findings("impact/removed");
+    let places: Vec<_> = removed.iter().map(|it| &it["locations"]).collect();
+    assert_eq!(
+        places,
+        [&json!([{ "file": "src/main/java/App.java", "line": 4 }])]
+    );
+}
+
+#[test]
 fn an_advisory_that_names_functions_says_whether_they_are_used() {
     let code = "pub fn word() -> &'static str {\n    greeter::WORD\n}\n";
     let world = World::cargo(&[], &[("src/lib.rs", code)]);
