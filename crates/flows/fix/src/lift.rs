@@ -295,9 +295,7 @@ impl<'a> Lifter<'a> {
             .ranges(holder, holder.pin.as_str(), package)
             .unwrap_or_default();
         if ecosystem == Ecosystem::Maven && own.iter().all(String::is_empty) {
-            // The version is inherited or a property, so only trying the line's last release tells.
-            let last = sound.into_iter().rfind(|it| is_compatible(holder, it));
-            return Ok(last.filter(|_| !wanted.is_empty()).into_iter().collect());
+            return Ok(worth_trying(holder, &sound, package, wanted));
         }
         if self.shelf.is_indexed(holder) {
             sound.retain(frees);
@@ -343,6 +341,24 @@ impl<'a> Lifter<'a> {
     }
 }
 
+/// Those of the `sound` releases of `holder` that may bring one of `wanted`, where its POM inherits
+/// the version of `package` or takes it from a property, so that only a try tells.
+///
+/// Two artifacts with one version are most likely modules of one build, and released together.
+fn worth_trying(
+    holder: &Package,
+    sound: &[String],
+    package: &Package,
+    wanted: &[String],
+) -> Vec<String> {
+    let in_step = wanted
+        .iter()
+        .filter(|it| holder.pin == package.pin && sound.contains(it));
+    let last = sound.iter().rfind(|it| is_compatible(holder, it));
+    let last = last.filter(|_| !wanted.is_empty());
+    in_step.chain(last).cloned().collect()
+}
+
 /// A POM names one version, and that is the one which it brings.
 fn accepts(ecosystem: Ecosystem, ranges: &[String], version: &str) -> bool {
     ranges.iter().any(|range| match ecosystem {
@@ -370,4 +386,32 @@ pub(crate) fn merged(moves: impl IntoIterator<Item = Move>) -> Vec<Move> {
         }
     }
     merged
+}
+
+#[cfg(test)]
+mod tests {
+    use bumpgate_lockfiles::Source;
+
+    use super::*;
+
+    #[test]
+    fn a_maven_parent_that_is_released_in_step_moves_no_further_than_its_child() {
+        let artifact = |name, version: &str| {
+            let (id, pin) = (
+                PackageId::new(Ecosystem::Maven, name),
+                Pin::Version(version.to_owned()),
+            );
+            Package::new(id, pin, Source::Registry { url: None }, 1)
+        };
+        let sound = ["1.1", "1.2", "1.9", "2.0"].map(String::from);
+        let tried = |locked, wanted: &[&str]| {
+            let wanted: Vec<_> = wanted.iter().map(|&it| it.to_owned()).collect();
+            let (holder, child) = (artifact("a:all", "1.0"), artifact("a:core", locked));
+            worth_trying(&holder, &sound, &child, &wanted)
+        };
+        assert_eq!(tried("1.0", &["1.2", "1.3"]), ["1.2", "1.9"]);
+        assert_eq!(tried("1.0", &["2.0"]), ["2.0", "1.9"]);
+        assert_eq!(tried("0.7", &["1.2"]), ["1.9"]);
+        assert!(tried("1.0", &[]).is_empty());
+    }
 }
