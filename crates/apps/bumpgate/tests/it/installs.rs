@@ -194,6 +194,32 @@ fn an_install_that_differs_from_the_lockfile_proves_nothing() {
 }
 
 #[test]
+fn a_go_mod_that_go_would_rewrite_does_not_install() {
+    let mut world = World::new();
+    world.set("GOPROXY", &world.registry.url("/go"));
+    world.set("GOSUMDB", "off");
+    world.set("GOFLAGS", "-modcacherw");
+    let library = [("greeter.go", "package greeter\n")];
+    world
+        .registry
+        .go("code.example/greeter", "v1.0.0", &library);
+    world.write(&[
+        ("go.mod", "module app.example/app\n\ngo 1.20\n"),
+        ("app.go", "package app\n"),
+    ]);
+    // The module needs Go 1.21, and a bot may leave the project's own line behind.
+    world.branch(
+        "echo 'import _ \"code.example/greeter\"' >> app.go && go mod tidy
+        go mod edit -go=1.20 -toolchain=none",
+    );
+    world
+        .run(VERIFY)
+        .is("block")
+        .finds("verify/regression", "regenerate the lockfile")
+        .finds("verify/regression", "go mod tidy");
+}
+
+#[test]
 fn a_registrys_token_reaches_no_other_host_and_no_check() {
     let mut world = World::npm(
         &json!({ "test": "! grep -r sesame$((6 * 7)) ~ . && ! env | grep sesame$((6 * 7))" }),

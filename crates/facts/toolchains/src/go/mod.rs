@@ -246,6 +246,10 @@ impl Installer for GoInstaller<'_> {
             go.args(["list", "-e", "-deps", "-test", "-f", template, "./..."]),
             &cache,
         )?;
+        // Only loading the packages shows this, as when a module needs a later `go` line.
+        if used.text.contains("go: updates to go.mod needed") {
+            return Err(Halt::Failed(used));
+        }
         self.build_cache = site.work_directory()?;
         standard_library::seed(site, self.go.environment(), &used.text, &self.build_cache)?;
         Ok(())
