@@ -79,6 +79,41 @@ fn a_test_is_not_taken_for_a_version_query_or_an_install() {
 }
 
 #[test]
+fn no_check_depends_on_what_only_ci_installs() {
+    let workflow = r"
+on: pull_request
+env: { RUSTC_WRAPPER: sccache, SCCACHE_GHA_ENABLED: 'true', TZ: UTC }
+jobs:
+  unit:
+    steps:
+      - { uses: acme/install-action@v2, with: { tool: 'racer-x@0.9,cargo-prober' } }
+      - run: cargo test
+      - run: cargo racer-x test
+      - run: cargo +beta prober check
+      - name: Coverage
+        run: |
+          go install code.example/tools/merger/v2@v2.1.0
+          go test -coverprofile a.out ./... && merger a.out
+      - { name: Report, run: 'make test RUN=${{ github.run_id }}' }
+";
+    let world = World::new();
+    world.write(&[(".github/workflows/ci.yml", workflow)]);
+    let (checks, policy) = proposed(&world);
+    assert_eq!(
+        checks,
+        "[checks]\ncargo-test = { run = \"cargo test\", env = { TZ = \"UTC\" } }"
+    );
+    for comment in [
+        "- cargo racer-x test: it needs racer-x, which CI installs and this machine lacks",
+        "- cargo +beta prober check: it needs cargo-prober,",
+        "- Coverage: it needs merger,",
+        "- Report: it needs `github.run_id`",
+    ] {
+        assert!(policy.contains(comment), "{policy}");
+    }
+}
+
+#[test]
 fn gitlab_jobs_are_proposed_with_what_they_inherit() {
     let pipeline = r"
 include: [{ local: /ci/base.yml }]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use bumpgate_core::RepoPath;
+use bumpgate_host::program;
 use bumpgate_lockfiles::syntax::{Node, Value};
 use bumpgate_toolchains::Check;
 
@@ -23,6 +24,18 @@ pub(super) enum Work {
     LeftOut(&'static str),
 }
 
+impl Work {
+    pub(super) fn of(mut steps: Vec<Step>) -> Self {
+        let mut tools = Vec::new();
+        for step in &mut steps {
+            tools.append(&mut step.tools);
+            tools.extend(step.lines().iter().flat_map(|it| installed_tools(it)));
+            step.tools.clone_from(&tools);
+        }
+        Self::Steps(steps)
+    }
+}
+
 pub(super) struct Step {
     pub(super) name: Option<String>,
     pub(super) script: String,
@@ -31,6 +44,8 @@ pub(super) struct Step {
     pub(super) env: BTreeMap<String, String>,
     /// Why it cannot run outside CI, where its reader could tell.
     pub(super) obstacle: Option<String>,
+    /// The programs that its job has installed by then, which no lockfile has.
+    pub(super) tools: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,6 +98,18 @@ fn installs(command: &str) -> bool {
         r"|apt(?:-get)?|apk|dnf|yum|dpkg|(?:source|\.)\s+\S*/activate"
     )
     .is_match(command)
+}
+
+/// The programs that `go install` and `cargo install` put on the `PATH`.
+fn installed_tools(line: &str) -> Vec<String> {
+    let installs =
+        pattern!(r"\b(?:go|cargo(?:\s+\+\S+)?)\s+b?install\s([^;&|]*)").captures_iter(line);
+    let words = installs.flat_map(|it| it.extract::<1>().1[0].split_whitespace());
+    // A Go program is named after its directory, which `/v2` is not.
+    let program = pattern!(r"\A(?:[^@]*?/)??([a-z][\w-]*)(?:/v\d+)?(?:@\S*)?\z");
+    words
+        .filter_map(|it| Some(program.captures(it)?[1].to_owned()))
+        .collect()
 }
 
 fn only_prints(command: &str) -> bool {
@@ -155,6 +182,15 @@ impl Step {
             directory: RepoPath::root(),
             env: BTreeMap::new(),
             obstacle: Some(reason.to_owned()),
+            tools: Vec::new(),
+        }
+    }
+
+    /// One that does nothing but install these programs.
+    pub(super) fn installing(tools: Vec<String>) -> Self {
+        Self {
+            tools,
+            ..Self::left_out("", "")
         }
     }
 
@@ -205,7 +241,7 @@ impl Step {
         }
         let script = lines.join("\n");
         let judges = is_test(&script) || is_lint(&script);
-        match obstacle(&script, &self.env) {
+        match obstacle(&script, &self.env).or_else(|| self.missing_tool(&script)) {
             Some(reason) if judges => return Fate::LeftOut(reason),
             _ if !judges && is_set_up.is_match(title) && !script.contains("playwright") => {
                 return Fate::Needless;
@@ -230,6 +266,20 @@ impl Step {
         )
     }
 
+    /// Such a check would be `inconclusive` on every update.
+    fn missing_tool(&self, script: &str) -> Option<String> {
+        let programs = command!(r"(?:cargo\s+(?:\+\S+\s+)?)?([\w-]+)");
+        let find = |name| program::find(name).or(program::find(&format!("cargo-{name}")));
+        let tool = script.split(['\n', ';', '&', '|']).find_map(|command| {
+            let name = programs.captures(command)?.get(1)?.as_str();
+            let mut tools = self.tools.iter();
+            tools.find(|it| it.trim_start_matches("cargo-") == name && find(name).is_none())
+        })?;
+        Some(format!(
+            "it needs {tool}, which CI installs and this machine lacks"
+        ))
+    }
+
     fn check(&self, job: &str, script: &str) -> Check {
         let needs_bash = pattern!(r"[\n;]|\[\[|<\(|&>|\$\{\w+[/^,]|\{\S*,\S*\}|\bsource\s")
             .is_match(script)
@@ -247,8 +297,11 @@ impl Step {
                 .as_deref()
                 .unwrap_or(if script.contains('\n') { job } else { script });
         let mut env = self.env.clone();
-        env.retain(|name, _| {
-            !pattern!(r"COLORS?\z|\A(CI|CARGO_INCREMENTAL|UV_PYTHON)\z").is_match(name)
+        // A compiler's cache is the CI system's own, and the build fails where it is missing.
+        env.retain(|name, value| {
+            !pattern!(r"COLORS?\z|\A(CI|CARGO_INCREMENTAL|UV_PYTHON|GOCACHEPROG|S?CCACHE_\w+)\z")
+                .is_match(name)
+                && !pattern!(r"\A(\S*/)?s?ccache(\s|\z)").is_match(value)
         });
         Check {
             env,

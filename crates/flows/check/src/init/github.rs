@@ -190,7 +190,7 @@ impl Reader<'_> {
         } else {
             let mut steps = Vec::new();
             self.steps(&job["steps"], scope, &mut steps);
-            Work::Steps(steps)
+            Work::of(steps)
         };
         self.jobs.push(Job {
             id: id.to_owned(),
@@ -221,6 +221,7 @@ impl Reader<'_> {
                     }
                 });
                 steps.extend((!is_composite).then(|| Step::action(uses)).flatten());
+                steps.extend(installer(uses, &step["with"]));
             } else if let Some(script) = step["run"].as_str() {
                 let name = step["name"]
                     .as_str()
@@ -229,10 +230,8 @@ impl Reader<'_> {
                     Some(_) => run_step(step, script, &scope),
                     None => Err("only a run can tell whether it is required".to_owned()),
                 };
-                steps.push(match run {
-                    Ok(run) => Step { name, ..run },
-                    Err(reason) => Step::left_out(script, &reason),
-                });
+                let run = run.unwrap_or_else(|reason| Step::left_out(script, &reason));
+                steps.push(Step { name, ..run });
             }
         }
     }
@@ -259,6 +258,15 @@ impl Reader<'_> {
         self.depth -= 1;
         true
     }
+}
+
+/// An action that installs the programs which an input names, or else its own ref.
+fn installer(uses: &str, with: &Node) -> Option<Step> {
+    let (_, reference) = uses.split_once('@').filter(|it| it.0.contains("install"))?;
+    let named = with["tool"].as_str().or(with["crate"].as_str());
+    let tools = named.unwrap_or(reference).split([',', ' ', '\n']);
+    let tools = tools.filter_map(|it| it.split('@').next());
+    Some(Step::installing(tools.map(str::to_owned).collect()))
 }
 
 /// Why a job with this step works on something other than a checkout of the project.
@@ -308,6 +316,7 @@ fn run_step(step: &Node, script: &str, scope: &Scope) -> Result<Step, String> {
         directory,
         env,
         obstacle: None,
+        tools: Vec::new(),
     })
 }
 

@@ -157,9 +157,10 @@ impl<'a> Pipeline<'a> {
             directory: RepoPath::root(),
             env: env.clone().into_iter().chain(values).collect(),
             obstacle: None,
+            tools: Vec::new(),
         };
         let work = if self.items(setting("services"), 0).is_empty() {
-            Work::Steps(
+            Work::of(
                 combinations(&job["parallel"]["matrix"], &script)
                     .into_iter()
                     .map(step)
