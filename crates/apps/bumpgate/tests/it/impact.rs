@@ -108,6 +108,13 @@ fn a_floor_above_the_projects_own_needs_review() {
         .check()
         .is("review")
         .finds("impact/runtime", "the project supports >=16");
+
+    world.sh("sed -i 's/>=16/>=18/' package.json");
+    world
+        .commit("Raise the floor")
+        .run("check --only impact --format json")
+        .finds("impact/runtime", "ends the project's support for >=16")
+        .finds("impact/runtime", r#""effect":"note""#);
 }
 
 #[test]

@@ -22,7 +22,9 @@ pub(crate) fn assess(stage: &Impact<'_>, study: &Study<'_>) -> Assessment {
     let mut assessment = Assessment::default();
     assessment.findings.extend(lines::findings(study));
     assessment.findings.extend(unanalysed::findings(study));
-    assessment.findings.extend(runtime::finding(study));
+    assessment
+        .findings
+        .extend(runtime::finding(study, stage.tip));
     assessment
         .findings
         .extend(advisory::findings(study, stage.advisories));

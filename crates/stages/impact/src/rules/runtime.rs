@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use bumpgate_api::Floor;
-use bumpgate_core::{Ecosystem, Effect, Evidence, Finding, Location, RepoPath, Rule, counted};
+use bumpgate_core::{
+    Ecosystem, Effect, Evidence, Files, Finding, Location, RepoPath, Rule, counted,
+};
 
 use crate::Study;
 
-pub(super) fn finding(study: &Study<'_>) -> Option<Finding> {
+pub(super) fn finding(study: &Study<'_>, tip: &dyn Files) -> Option<Finding> {
     let (language, package) = (study.update.language, study.moved.new);
     // An action may be one folder of its repository.
     let folder = package.id.name.as_str().splitn(3, '/').nth(2);
@@ -22,7 +24,21 @@ pub(super) fn finding(study: &Study<'_>) -> Option<Finding> {
     }
     let needs = format!("{} now needs {} {}", package.id.name, new.runtime, new.text);
     let mut finding = match own {
-        Some(own) if own.version >= new.version => return None,
+        // `go get` raises the project's floor unasked, and a bot's message does not say so.
+        Some(own) if own.version >= new.version => {
+            let before = language.floor(tip, study.update.root);
+            let before = before.filter(|it| it.version < new.version)?;
+            Finding::new(
+                Rule::RuntimeFloor,
+                Effect::Note,
+                format!(
+                    "{needs}, and the update ends the project's support for {}",
+                    before.text
+                ),
+                "if your users need that version, stay on the old release",
+            )
+            .at(Location::new(own.place.file, own.place.line))
+        }
         Some(own) => Finding::new(
             Rule::RuntimeFloor,
             // Tools for development need not run wherever the project does.
