@@ -8,51 +8,10 @@ use super::client::Wanted;
 use super::scripts;
 use super::workspace::{Dialect, Workspace, users_file};
 use crate::manager::text;
-use crate::{Check, Environment, Halt, Installer, Manager, Obstacle, Project, Side, Site, pattern};
-
-const WANTED: Wanted = Wanted {
-    command: "bun",
-    package: "bun",
-    fitting: ">=1.1.39",
-    defaults: &["1"],
-};
+use crate::{Check, Environment, Halt, Obstacle, Project, Side, Site, pattern};
 
 #[derive(Debug)]
 pub(crate) struct Bun;
-
-impl Manager for Bun {
-    fn formats(&self) -> &'static [&'static str] {
-        &["bun"]
-    }
-
-    fn checks(&self, files: &dyn Files, project: &Project) -> Vec<Check> {
-        let mut checks = scripts::checks(files, project, "bun");
-        let test_file = pattern!(r"[._](test|spec)\.[cm]?[jt]sx?$");
-        let mut paths = files
-            .paths()
-            .iter()
-            .filter_map(|it| it.below(&project.directory));
-        // bun has a test runner of its own, so its projects often have no script for one.
-        if checks.iter().all(|it| it.name != "test") && paths.any(|it| test_file.is_match(it)) {
-            checks.push(Check::new("test", "bun test", &project.directory));
-        }
-        checks
-    }
-
-    fn expand(&self, files: &dyn Files, check: &Check) -> Option<String> {
-        scripts::expand(files, check)
-    }
-
-    fn settings(&self, side: &Side) -> Result<Vec<Edit>, Halt> {
-        let mut settings = side.settings_named(&[".npmrc", Self::SETTINGS])?;
-        settings.extend(scripts::from_target(side));
-        Ok(settings)
-    }
-
-    fn installer<'a>(&self, side: Side<'a>) -> Result<Box<dyn Installer + 'a>, Halt> {
-        Workspace::installer(Self, side, &WANTED)
-    }
-}
 
 /// Only the `[install]` table, less the security scanner, which is a package that bun runs.
 fn without_code(settings: &str) -> Vec<u8> {
@@ -68,7 +27,32 @@ fn without_code(settings: &str) -> Vec<u8> {
 }
 
 impl Dialect for Bun {
+    const FORMAT: &'static str = "bun";
+    const COMMAND: &'static str = "bun";
     const SETTINGS: &'static str = "bunfig.toml";
+
+    fn wanted(_: &Side) -> Wanted {
+        Wanted {
+            command: Self::COMMAND,
+            package: "bun",
+            fitting: ">=1.1.39",
+            defaults: &["1"],
+        }
+    }
+
+    fn trusted_settings(side: &Side) -> Result<Vec<Edit>, Halt> {
+        side.settings_named(&[".npmrc", Self::SETTINGS])
+    }
+
+    fn own_tests(files: &dyn Files, project: &Project) -> Option<Check> {
+        let test_file = pattern!(r"[._](test|spec)\.[cm]?[jt]sx?$");
+        let mut paths = files
+            .paths()
+            .iter()
+            .filter_map(|it| it.below(&project.directory));
+        let has_tests = paths.any(|it| test_file.is_match(it));
+        has_tests.then(|| Check::new("test", "bun test", &project.directory))
+    }
 
     fn variables(_: &Workspace) -> Vec<(&'static str, &'static str)> {
         vec![("DO_NOT_TRACK", "1")]

@@ -1,6 +1,6 @@
 //! pnpm-lock.yaml, through pnpm.
 
-use bumpgate_core::{Edit, Files};
+use bumpgate_core::Edit;
 use bumpgate_host::Network;
 
 use super::client::Wanted;
@@ -8,7 +8,7 @@ use super::workspace::{Dialect, Workspace, users_file};
 use super::{scripts, yaml_settings};
 use crate::manager::text;
 use crate::relock::Resolver;
-use crate::{Check, Halt, Installer, Manager, Project, Side, Site, pattern};
+use crate::{Halt, Side, Site, pattern};
 
 /// The keys of pnpm-workspace.yaml that must agree with the lockfile.
 const LOCKED_KEYS: &[&str] = &[
@@ -26,52 +26,6 @@ const LOCKED_KEYS: &[&str] = &[
 
 #[derive(Debug)]
 pub(crate) struct Pnpm;
-
-impl Manager for Pnpm {
-    fn formats(&self) -> &'static [&'static str] {
-        &["pnpm"]
-    }
-
-    fn checks(&self, files: &dyn Files, project: &Project) -> Vec<Check> {
-        scripts::checks(files, project, "pnpm")
-    }
-
-    fn expand(&self, files: &dyn Files, check: &Check) -> Option<String> {
-        scripts::expand(files, check)
-    }
-
-    fn settings(&self, side: &Side) -> Result<Vec<Edit>, Halt> {
-        let mut settings = side.settings_named(&[".npmrc", ".pnpmfile.cjs", ".pnpmfile.mjs"])?;
-        settings.extend(yaml_settings::from_target(
-            side,
-            Self::SETTINGS,
-            LOCKED_KEYS,
-        )?);
-        settings.extend(scripts::from_target(side));
-        Ok(settings)
-    }
-
-    fn installer<'a>(&self, side: Side<'a>) -> Result<Box<dyn Installer + 'a>, Halt> {
-        let lockfile = text(side.files, &side.project.lockfile.path).unwrap_or_default();
-        let version = pattern!(r"(?m)^lockfileVersion: \W?([\d.]+)").captures(&lockfile);
-        let (fitting, defaults): (_, &[_]) = match version.as_ref().map_or("", |it| &it[1]) {
-            "5.4" => ("7", &["7"]),
-            old if old.starts_with('5') => ("6", &["6"]),
-            "6.0" | "6.1" => ("^7.24.2 || 8", &["8"]),
-            _ => (">=9", &["10", "9", "11", "12"]),
-        };
-        Workspace::installer(
-            Self,
-            side,
-            &Wanted {
-                command: "pnpm",
-                package: "pnpm",
-                fitting,
-                defaults,
-            },
-        )
-    }
-}
 
 fn own_store(site: &Site) -> Result<String, Halt> {
     Ok(format!("{}/pnpm-store", site.work_area()?.display()))
@@ -106,7 +60,36 @@ fn fetcher(workspace: &Workspace, site: &Site) -> Result<Resolver, Halt> {
 }
 
 impl Dialect for Pnpm {
+    const FORMAT: &'static str = "pnpm";
+    const COMMAND: &'static str = "pnpm";
     const SETTINGS: &'static str = "pnpm-workspace.yaml";
+
+    fn wanted(side: &Side) -> Wanted {
+        let lockfile = text(side.files, &side.project.lockfile.path).unwrap_or_default();
+        let version = pattern!(r"(?m)^lockfileVersion: \W?([\d.]+)").captures(&lockfile);
+        let (fitting, defaults): (_, &[_]) = match version.as_ref().map_or("", |it| &it[1]) {
+            "5.4" => ("7", &["7"]),
+            old if old.starts_with('5') => ("6", &["6"]),
+            "6.0" | "6.1" => ("^7.24.2 || 8", &["8"]),
+            _ => (">=9", &["10", "9", "11", "12"]),
+        };
+        Wanted {
+            command: Self::COMMAND,
+            package: "pnpm",
+            fitting,
+            defaults,
+        }
+    }
+
+    fn trusted_settings(side: &Side) -> Result<Vec<Edit>, Halt> {
+        let mut settings = side.settings_named(&[".npmrc", ".pnpmfile.cjs", ".pnpmfile.mjs"])?;
+        settings.extend(yaml_settings::from_target(
+            side,
+            Self::SETTINGS,
+            LOCKED_KEYS,
+        )?);
+        Ok(settings)
+    }
 
     /// It must neither swap itself for another release nor install again before a script.
     fn variables(workspace: &Workspace) -> Vec<(&'static str, &'static str)> {

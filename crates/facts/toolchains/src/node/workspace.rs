@@ -1,10 +1,11 @@
 //! What installing with pnpm, Yarn and bun have in common.
 
-use bumpgate_core::Edit;
 use std::collections::BTreeSet;
+use std::marker::PhantomData;
 use std::path::PathBuf;
-use std::{env, fs};
+use std::{env, fmt, fs};
 
+use bumpgate_core::{Edit, Files};
 use bumpgate_host::sandbox::Sandbox;
 
 use super::client::{Client, Wanted};
@@ -13,12 +14,29 @@ use super::installed::{self, Installed};
 use super::lifecycle::{Lifecycle, scripts_are_off};
 use super::{Node, npmrc, scripts};
 use crate::relock::Resolver;
-use crate::{Environment, Halt, Installer, Obstacle, Output, Side, Site, Step, pattern};
+use crate::{
+    Check, Environment, Halt, Installer, Manager, Obstacle, Output, Project, Side, Site, Step,
+    pattern,
+};
 
 /// Where these package managers differ.
-pub(super) trait Dialect {
+pub(super) trait Dialect: Sync + fmt::Debug + 'static {
+    /// The name of the lockfile format that it installs.
+    const FORMAT: &'static str;
+    const COMMAND: &'static str;
     /// Its settings files in the repository, besides `.npmrc`.
     const SETTINGS: &'static str;
+
+    /// The releases of it that can install this side's lockfile.
+    fn wanted(side: &Side) -> Wanted;
+
+    /// The files in which a side must take the target branch's word, besides the manifests.
+    fn trusted_settings(side: &Side) -> Result<Vec<Edit>, Halt>;
+
+    /// The check of a test runner of its own, for a project with no script for its tests.
+    fn own_tests(_files: &dyn Files, _project: &Project) -> Option<Check> {
+        None
+    }
 
     /// Variables for every call of it, the checks' own calls included.
     fn variables(workspace: &Workspace) -> Vec<(&'static str, &'static str)>;
@@ -51,28 +69,46 @@ pub(super) struct Workspace<'a> {
 
 struct WorkspaceInstaller<'a, D> {
     workspace: Workspace<'a>,
-    _dialect: D,
+    dialect: PhantomData<D>,
 }
 
-impl<'a> Workspace<'a> {
-    pub(super) fn installer<D: Dialect + 'a>(
-        dialect: D,
-        side: Side<'a>,
-        wanted: &Wanted,
-    ) -> Result<Box<dyn Installer + 'a>, Halt> {
-        let workspace = Self {
+impl<D: Dialect> Manager for D {
+    fn formats(&self) -> &'static [&'static str] {
+        &[D::FORMAT]
+    }
+
+    fn checks(&self, files: &dyn Files, project: &Project) -> Vec<Check> {
+        let mut checks = scripts::checks(files, project, D::COMMAND);
+        if checks.iter().all(|it| it.name != "test") {
+            checks.extend(D::own_tests(files, project));
+        }
+        checks
+    }
+
+    fn expand(&self, files: &dyn Files, check: &Check) -> Option<String> {
+        scripts::expand(files, check)
+    }
+
+    fn settings(&self, side: &Side) -> Result<Vec<Edit>, Halt> {
+        let mut settings = D::trusted_settings(side)?;
+        settings.extend(scripts::from_target(side));
+        Ok(settings)
+    }
+
+    fn installer<'a>(&self, side: Side<'a>) -> Result<Box<dyn Installer + 'a>, Halt> {
+        let workspace = Workspace {
             side,
             node: Node::of(&side)?,
-            client: wanted.choose(&side),
+            client: D::wanted(&side).choose(&side),
             settings_name: D::SETTINGS,
             access: Environment::default(),
         };
-        Ok(Box::new(WorkspaceInstaller {
-            workspace,
-            _dialect: dialect,
-        }))
+        let dialect = PhantomData::<D>;
+        Ok(Box::new(WorkspaceInstaller { workspace, dialect }))
     }
+}
 
+impl Workspace<'_> {
     pub(super) fn root(&self, site: &Site) -> PathBuf {
         site.path(&self.side.project.directory)
     }

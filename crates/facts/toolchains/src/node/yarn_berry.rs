@@ -1,6 +1,6 @@
 //! yarn.lock, through Yarn 2 and later, with any of its linkers.
 
-use bumpgate_core::{Edit, Files, RepoPath};
+use bumpgate_core::{Edit, RepoPath};
 use bumpgate_host::Network;
 use serde_json::{Map, Value};
 
@@ -9,10 +9,10 @@ use super::guard::Guard;
 use super::installed::{Installed, confirm_changed};
 use super::lifecycle::id;
 use super::workspace::{Dialect, Workspace, users_file};
-use super::{scripts, yaml_settings};
+use super::yaml_settings;
 use crate::manager::text;
 use crate::relock::Resolver;
-use crate::{Check, Halt, Installer, Manager, Obstacle, Project, Side, Site, pattern};
+use crate::{Halt, Obstacle, Side, Site, pattern};
 
 /// The keys of .yarnrc.yml that must agree with the lockfile, and one that is never followed.
 const LOCKED_KEYS: &[&str] = &[
@@ -41,70 +41,6 @@ const LIST_PNP: &str = "
 
 #[derive(Debug)]
 pub(crate) struct YarnBerry;
-
-impl Manager for YarnBerry {
-    fn formats(&self) -> &'static [&'static str] {
-        &["yarn-berry"]
-    }
-
-    fn checks(&self, files: &dyn Files, project: &Project) -> Vec<Check> {
-        scripts::checks(files, project, "yarn")
-    }
-
-    fn expand(&self, files: &dyn Files, check: &Check) -> Option<String> {
-        scripts::expand(files, check)
-    }
-
-    fn settings(&self, side: &Side) -> Result<Vec<Edit>, Halt> {
-        let mut settings = side.settings_named(&[".npmrc", ".env.yarn"])?;
-        settings.extend(yaml_settings::from_target(
-            side,
-            Self::SETTINGS,
-            LOCKED_KEYS,
-        )?);
-        settings.extend(scripts::from_target(side));
-        let plugins = side.project.directory.child(".yarn/plugins");
-        for path in side
-            .tip
-            .paths()
-            .iter()
-            .filter(|it| it.below(&plugins).is_some())
-        {
-            let content = side.tip.read(path)?;
-            if side.files.read(path).ok().as_ref() != Some(&content) {
-                settings.push(Edit {
-                    path: path.clone(),
-                    content,
-                });
-            }
-        }
-        Ok(settings)
-    }
-
-    fn installer<'a>(&self, side: Side<'a>) -> Result<Box<dyn Installer + 'a>, Halt> {
-        let lockfile = text(side.files, &side.project.lockfile.path).unwrap_or_default();
-        let version = pattern!(r"__metadata:\s+version: (\d+)").captures(&lockfile);
-        // A frozen install refuses a lockfile that it would write in another format.
-        let (fitting, defaults): (_, &[_]) = match version.as_ref().map_or("", |it| &it[1]) {
-            "4" => (">=2 <3.1", &["2"]),
-            "5" => ("3.1", &["3.1"]),
-            "6" => ("^3.2", &["3"]),
-            "7" | "8" => (">=4 <4.14", &["4.13"]),
-            "9" => ("^4.14", &["4.14"]),
-            _ => (">=4.15", &["4"]),
-        };
-        Workspace::installer(
-            Self,
-            side,
-            &Wanted {
-                command: "yarn",
-                package: BERRY_PACKAGE,
-                fitting,
-                defaults,
-            },
-        )
-    }
-}
 
 fn without_code(mut settings: Map<String, Value>) -> Vec<u8> {
     // Yarn refuses a setting that only a plugin knows, unless the file says otherwise.
@@ -161,7 +97,54 @@ fn fetcher(workspace: &Workspace, site: &Site) -> Result<Resolver, Halt> {
 }
 
 impl Dialect for YarnBerry {
+    const FORMAT: &'static str = "yarn-berry";
+    const COMMAND: &'static str = "yarn";
     const SETTINGS: &'static str = ".yarnrc.yml";
+
+    fn wanted(side: &Side) -> Wanted {
+        let lockfile = text(side.files, &side.project.lockfile.path).unwrap_or_default();
+        let version = pattern!(r"__metadata:\s+version: (\d+)").captures(&lockfile);
+        // A frozen install refuses a lockfile that it would write in another format.
+        let (fitting, defaults): (_, &[_]) = match version.as_ref().map_or("", |it| &it[1]) {
+            "4" => (">=2 <3.1", &["2"]),
+            "5" => ("3.1", &["3.1"]),
+            "6" => ("^3.2", &["3"]),
+            "7" | "8" => (">=4 <4.14", &["4.13"]),
+            "9" => ("^4.14", &["4.14"]),
+            _ => (">=4.15", &["4"]),
+        };
+        Wanted {
+            command: Self::COMMAND,
+            package: BERRY_PACKAGE,
+            fitting,
+            defaults,
+        }
+    }
+
+    fn trusted_settings(side: &Side) -> Result<Vec<Edit>, Halt> {
+        let mut settings = side.settings_named(&[".npmrc", ".env.yarn"])?;
+        settings.extend(yaml_settings::from_target(
+            side,
+            Self::SETTINGS,
+            LOCKED_KEYS,
+        )?);
+        let plugins = side.project.directory.child(".yarn/plugins");
+        for path in side
+            .tip
+            .paths()
+            .iter()
+            .filter(|it| it.below(&plugins).is_some())
+        {
+            let content = side.tip.read(path)?;
+            if side.files.read(path).ok().as_ref() != Some(&content) {
+                settings.push(Edit {
+                    path: path.clone(),
+                    content,
+                });
+            }
+        }
+        Ok(settings)
+    }
 
     /// Archives are copied into the project, so that nothing needs the shared cache afterwards.
     fn variables(workspace: &Workspace) -> Vec<(&'static str, &'static str)> {

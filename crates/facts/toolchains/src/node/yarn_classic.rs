@@ -1,22 +1,13 @@
 //! yarn.lock, through Yarn 1.
 
-use bumpgate_core::{Edit, Files};
+use bumpgate_core::Edit;
 use bumpgate_host::Network;
 
 use super::client::Wanted;
 use super::guard::{Guard, preloading};
-use super::scripts;
 use super::workspace::{Dialect, Workspace, users_file};
 use crate::relock::Resolver;
-use crate::{Check, Environment, Halt, Installer, Manager, Project, Side, Site, pattern};
-
-/// Releases before 1.19 do not check what they take from their cache.
-const WANTED: Wanted = Wanted {
-    command: "yarn",
-    package: "yarn",
-    fitting: "^1.19.0",
-    defaults: &["1"],
-};
+use crate::{Environment, Halt, Side, Site, pattern};
 
 /// Yarn starts by asking how much memory it uses, which Node.js reads from `/proc/self`, and
 /// stops at a settings file that Landlock refuses where bubblewrap would hide it.
@@ -37,31 +28,6 @@ const LANDLOCK_SHIM: &str = "
 #[derive(Debug)]
 pub(crate) struct YarnClassic;
 
-impl Manager for YarnClassic {
-    fn formats(&self) -> &'static [&'static str] {
-        &["yarn-classic"]
-    }
-
-    fn checks(&self, files: &dyn Files, project: &Project) -> Vec<Check> {
-        scripts::checks(files, project, "yarn")
-    }
-
-    fn expand(&self, files: &dyn Files, check: &Check) -> Option<String> {
-        scripts::expand(files, check)
-    }
-
-    fn settings(&self, side: &Side) -> Result<Vec<Edit>, Halt> {
-        let mut settings =
-            side.settings_named(&[".npmrc", ".yarnrc", ".yarnrc.yml", ".yarnclean"])?;
-        settings.extend(scripts::from_target(side));
-        Ok(settings)
-    }
-
-    fn installer<'a>(&self, side: Side<'a>) -> Result<Box<dyn Installer + 'a>, Halt> {
-        Workspace::installer(Self, side, &WANTED)
-    }
-}
-
 /// `install` with the network, and with no way to run code of the tree.
 fn fetcher(workspace: &Workspace, site: &Site) -> Result<Resolver, Halt> {
     let cache = site.cache("yarn-classic")?;
@@ -78,7 +44,23 @@ fn fetcher(workspace: &Workspace, site: &Site) -> Result<Resolver, Halt> {
 }
 
 impl Dialect for YarnClassic {
+    const FORMAT: &'static str = "yarn-classic";
+    const COMMAND: &'static str = "yarn";
     const SETTINGS: &'static str = ".yarnrc";
+
+    /// Releases before 1.19 do not check what they take from their cache.
+    fn wanted(_: &Side) -> Wanted {
+        Wanted {
+            command: Self::COMMAND,
+            package: "yarn",
+            fitting: "^1.19.0",
+            defaults: &["1"],
+        }
+    }
+
+    fn trusted_settings(side: &Side) -> Result<Vec<Edit>, Halt> {
+        side.settings_named(&[".npmrc", ".yarnrc", ".yarnrc.yml", ".yarnclean"])
+    }
 
     fn variables(workspace: &Workspace) -> Vec<(&'static str, &'static str)> {
         let lenient = (!workspace.node.is_pinned).then_some(("YARN_IGNORE_ENGINES", "true"));
