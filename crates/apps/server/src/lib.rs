@@ -96,7 +96,18 @@ pub fn log_as(is_json: bool) {
 }
 
 fn runtime() -> std::io::Result<Runtime> {
+    #[cfg(target_env = "gnu")]
+    share_one_heap();
     Builder::new_multi_thread().enable_all().build()
+}
+
+/// glibc gives each thread a heap of its own, and each grows to the most that it has ever held.
+/// Tasks move between threads, so the process would grow for hours with no more in use.
+#[cfg(target_env = "gnu")]
+#[expect(unsafe_code, reason = "the allocator has no safe interface")]
+fn share_one_heap() {
+    // SAFETY: it sets a number, and no other thread has started.
+    unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
 }
 
 fn stop_on_signal(node: &Arc<Node>) -> std::io::Result<()> {
