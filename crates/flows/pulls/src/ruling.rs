@@ -13,6 +13,8 @@ use crate::{Desk, Error, Judged, Manner};
 pub enum Ruling {
     /// The pull request is closed, or has another head.
     Outdated,
+    /// The target already has its head, so it has been closed with these words.
+    Landed(String),
     /// It may be an update, and nobody has asked for a stranger's code to be run.
     Unadmitted,
     /// Its status and its comment have arrived.
@@ -42,6 +44,9 @@ impl Desk<'_> {
         }
         self.fetch_records()?;
         let subject = self.subject(&pull)?;
+        if let Some(how) = self.retire_if_landed(&subject)? {
+            return Ok(Ruling::Landed(how));
+        }
         if pull.is_from_fork && !is_admitted && !self.is_ordinary_work(&subject)? {
             return Ok(Ruling::Unadmitted);
         }

@@ -77,6 +77,7 @@ impl Job<'_> {
     fn of_ruling(&self, ruling: Ruling) -> Outcome {
         let (judged, prospect, approvers) = match ruling {
             Ruling::Outdated => return Outcome::new(Ending::Outdated, "it changed before its run"),
+            Ruling::Landed(how) => return Outcome::new(Ending::Done, how),
             Ruling::Unadmitted => {
                 let reason = "it comes from a fork, and waits for a collaborator";
                 return Outcome::new(Ending::Unadmitted, reason);

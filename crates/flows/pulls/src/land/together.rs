@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Fate, Halt, fate, stop};
 use crate::board::soon;
+use crate::marker::Marker;
 use crate::subject::Subject;
 use crate::{Desk, Error, Judged, Manner, Notice};
 
@@ -258,7 +259,7 @@ impl Desk<'_> {
                 Outcome::Stopped { report, .. } => {
                     together.give(member, &Passage::held("", &report));
                 }
-                _ => self.retire(member, &format!("{base} has all of it"), together)?,
+                _ => together.give(member, &self.retire(member, has_all(&base))?),
             }
         }
         *members = assembly
@@ -300,7 +301,8 @@ impl Desk<'_> {
         let passage = match (&fate, &together.judged) {
             (Fate::Merged(commit), _) => {
                 let how = format!("landed in {batch}, as {commit:.8}");
-                return self.retire(members, &how, together).map(|()| None);
+                together.give(members, &self.retire(members, how)?);
+                return Ok(None);
             }
             (Fate::Unproved(finding), _) => {
                 together.give(members, &Passage::of(finding));
@@ -326,10 +328,25 @@ impl Desk<'_> {
         Ok(Some(passage))
     }
 
+    /// Finishes the work of a landing that died after its merge, and gives what it told the pull request.
+    pub(crate) fn retire_if_landed(&self, subject: &Subject) -> Result<Option<String>, Error> {
+        // One that was never judged may be a new branch with no commit yet.
+        let has_landed = self.repository.is_ancestor(&subject.head, &subject.tip)
+            && self.terms(subject)?.automatic.is_on()
+            && Marker::of(&*self.forge, &subject.pull)?.is_some();
+        if !has_landed {
+            return Ok(None);
+        }
+        let (pull, how) = (&subject.pull, has_all(&subject.pull.base));
+        self.post_status(pull, &subject.head, (State::Success, &how), &pull.url)?;
+        self.retire(std::slice::from_ref(subject), how.clone())?;
+        Ok(Some(how))
+    }
+
     /// Their changes are on the target. A forge that finds their commits there closes them itself.
-    fn retire(&self, members: &[Subject], how: &str, together: &mut Together) -> Result<(), Error> {
+    fn retire(&self, members: &[Subject], how: String) -> Result<Passage, Error> {
         let notice = Notice::Amended {
-            reason: how.to_owned(),
+            reason: how.clone(),
             next_step: "nothing".to_owned(),
         };
         for member in members {
@@ -345,9 +362,12 @@ impl Desk<'_> {
                 self.forge.close_pull(member.pull.number)?;
             }
         }
-        together.give(members, &Passage::Landed(how.to_owned()));
-        Ok(())
+        Ok(Passage::Landed(how))
     }
+}
+
+fn has_all(base: &str) -> String {
+    format!("{base} has all of it")
 }
 
 fn is_open_at(pull: &Pull, head: &CommitId, base: &str) -> bool {

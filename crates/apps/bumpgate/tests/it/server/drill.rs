@@ -256,12 +256,9 @@ fn offer(projects: &[Project<Gitea>], pulls: usize, pause: Duration) {
 /// Nothing is left to do, and the records have each open pull request at its last head.
 fn is_settled(world: &World, project: &Project<Gitea>) -> bool {
     let mut all = runs(world);
-    // A landing that dies after its merge leaves its pull requests open, with nothing to change.
-    let has_landed = |it: &Value| it["summary"] == "not applicable: no dependency changes";
     all.retain(|it| it["repository"] == name_of(project.forge));
-    all.retain(|it| it["section"] != "done" || has_landed(it));
-    all.iter()
-        .all(|it| it["section"] == "person" || has_landed(it))
+    all.retain(|it| it["section"] != "done");
+    all.iter().all(|it| it["section"] == "person")
         && project
             .forge
             .pulls()

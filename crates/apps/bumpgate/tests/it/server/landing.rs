@@ -5,10 +5,10 @@
     reason = "a fake checks its requests when it is dropped"
 )]
 
-use bumpgate_fakes::hosting::{Fake, Hosting, Outcome, Person, PullState};
+use bumpgate_fakes::hosting::{Fake, Gitea, Hosting, Outcome, Person, PullState};
 
 use super::project::{BROKEN, GOOD, LANDS, LONER, Organisation, name_of};
-use super::{Server, until};
+use super::{Server, runs, until};
 use crate::pulls::on_each_forge;
 
 on_each_forge!(a_batch_lands_without_what_fails_in_it);
@@ -70,6 +70,25 @@ fn a_batch_waits_for_the_teams_own_ci_on_the_merged_tree() {
 
 #[test]
 fn a_pull_request_that_is_closed_while_its_batch_is_checked_is_left_out() {
+    let told = left_out_of_its_batch(|forge, _, number| forge.close(number));
+    assert!(told.is_some_and(|it| it.0 == Outcome::Failure && it.1.contains("withdrawn")));
+}
+
+#[test]
+fn a_run_that_is_cancelled_while_its_batch_is_checked_is_left_out() {
+    let told = left_out_of_its_batch(|_, server, number| {
+        let id = &server.reaches(number, "ready")["id"];
+        assert_eq!(server.world.run(&format!("runs cancel {id}")).code, 0);
+        until(server.world, "a second landing", || {
+            let all = runs(server.world).into_iter();
+            all.filter(|it| it["pull"].is_null()).nth(1)
+        });
+    });
+    assert!(told.is_none_or(|it| it.0 != Outcome::Success));
+}
+
+/// Gives the last status of the batch that had both pull requests.
+fn left_out_of_its_batch(withdraw: impl FnOnce(&Fake, &Server, u64)) -> Option<(Outcome, String)> {
     let forge = Fake::gitlab();
     let paths = tempfile::tempdir().unwrap();
     let (gate, path) = (paths.path().join("open"), paths.path().display());
@@ -80,15 +99,35 @@ fn a_pull_request_that_is_closed_while_its_batch_is_checked_is_left_out() {
     let policy = format!("wait = '{waits}'\n[sandbox]\nread = ['{path}']\n{LANDS}");
     let (world, project) = (&organisation.world, organisation.project(&forge, &policy));
     forge.protect(&["bumpgate"], true);
-    let [kept, closed] = [0, 1].map(|it| project.offer(it, GOOD).0);
+    let [kept, withdrawn] = [0, 1].map(|it| project.offer(it, GOOD).0);
     let server = Server::start(world, "");
     let batch = until(world, "a batch", || forge.pulls().into_iter().nth(2));
 
-    forge.close(closed);
+    withdraw(&forge, &server, withdrawn);
     std::fs::write(gate, "").unwrap();
-    server.finds(kept, "done", "merged as");
-    project.shows(&batch.head, Outcome::Failure, "withdrawn");
+    server.reaches(kept, "done");
     assert_eq!(project.manifest().matches(GOOD).count(), 1);
+    project.statuses(&batch.head).pop()
+}
+
+#[test]
+fn a_pull_request_whose_head_has_landed_is_closed() {
+    let forge = Gitea::start();
+    let organisation = Organisation::on(1, &forge, "");
+    let project = organisation.project(&forge, LANDS);
+    let (number, head) = project.offer(0, GOOD);
+    forge.request_changes(number, Person::Writer);
+    let server = Server::start(&organisation.world, "");
+    server.finds(number, "waiting", "not merged");
+
+    forge.pusher().reset("main", &head);
+    forge.comment(number, Person::Writer, "/bumpgate");
+    server.reaches(number, "done");
+    until(server.world, "closed", || {
+        (project.state(number) != PullState::Open).then_some(())
+    });
+    project.shows(&head, Outcome::Success, "main has all of it");
+    project.says(number, "nothing (main has all of it)");
 }
 
 #[test]
