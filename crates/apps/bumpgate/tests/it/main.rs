@@ -33,6 +33,7 @@ mod pins;
 mod projects;
 mod proofs;
 mod pulls;
+mod release;
 mod relock;
 mod remedies;
 mod render;
