@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bumpgate_core::{Assessment, Coverage, Effect, Finding, RepoPath, Status, Verdict};
+use bumpgate_core::{Assessment, Coverage, Effect, Finding, RepoPath, Rule, Status, Verdict};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -82,6 +82,11 @@ impl Hold {
             package: None,
             files: BTreeSet::new(),
         })
+    }
+
+    /// With a key twice, the approver and the package manager may not have read the same file.
+    pub fn is_ambiguous(&self) -> bool {
+        self.source == Rule::DuplicateKey.id()
     }
 
     /// One that a later release named is a block.

@@ -97,7 +97,7 @@ impl Standing {
 
     /// Who has cleared a hold, if it is cleared.
     pub fn clearance(&self, hold: &Hold) -> Option<String> {
-        if hold.verdict() == Verdict::Block {
+        if hold.verdict() == Verdict::Block || hold.is_ambiguous() {
             return None;
         }
         let saw_it = |approval: &Approval| approval.clears.contains(&hold.id);

@@ -62,3 +62,30 @@ impl<'a> Reviews<'a> {
         is_accepted
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use bumpgate_core::{Assessment, Revisions};
+
+    use super::*;
+
+    struct Agreeable;
+
+    impl Person for Agreeable {
+        fn accepts(&self, _: &[&str], _: &Report) -> bool {
+            true
+        }
+    }
+
+    #[test]
+    fn nobody_can_accept_a_duplicate_key() {
+        let is_accepted = [Rule::Downgrade, Rule::DuplicateKey].map(|rule| {
+            let mut assessment = Assessment::default();
+            assessment.find(Finding::new(rule, Effect::Review, "", ""));
+            let [target, base, head] = Default::default();
+            let report = Report::of_revisions(Revisions { target, base, head }, assessment);
+            Reviews::new(Some(&Agreeable)).accept(&[], &report)
+        });
+        assert_eq!(is_accepted, [true, false]);
+    }
+}

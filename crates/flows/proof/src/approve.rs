@@ -137,6 +137,11 @@ fn refuse_what_it_cannot_clear(
             format!("an approval never clears a block: {}", block.message),
             format!("mend that, or waive `{}` in the policy", block.source),
         )
+    } else if let Some(key) = holds.iter().find(|it| it.is_ambiguous()) {
+        (
+            format!("an approval never clears a duplicate key: {}", key.message),
+            "remove one of the two in a new commit".to_owned(),
+        )
     } else if let Some(gap) = gaps().find(|gap| !named().any(|name| names(name, gap))) {
         (
             format!("a check could not run: {}", gap.message),

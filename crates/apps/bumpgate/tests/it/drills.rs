@@ -1,6 +1,6 @@
 //! Each way to get an unproved commit past the guard, tried through a real `git push`.
 
-use bumpgate_ledger::{Body, Envelope, Settlement};
+use bumpgate_ledger::{Attendance, Body, Envelope, Settlement, Signer};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::team::Team;
@@ -106,6 +106,17 @@ fn self_approval() {
 }
 
 #[test]
+fn approval_of_a_duplicate_key() {
+    let team = Team::solo();
+    team.write(&[("package.json", r#"{"name": "a", "name": "b"}"#)]);
+    team.commit("Merge badly")
+        .gate()
+        .finds("lock/duplicate-key", "name");
+    team.run("approve")
+        .refuses(&["never clears a duplicate key"]);
+}
+
+#[test]
 fn expired_waiver() {
     let team = Team::new();
     team.move_trunk(
@@ -178,6 +189,20 @@ fn a_proof_with_one_byte_changed() {
     team.file_as_it_is(&record, &Envelope::parse(&bytes).unwrap());
     team.cannot_push(MAIN, "is damaged, and the signature of ci does not fit it");
     assert_eq!(team.run("proof verify").code, 1);
+}
+
+#[test]
+fn a_proof_of_this_commit_and_another_tree() {
+    let team = Team::new();
+    team.change("note").gate().is("pass");
+    let mut record = team.record("proof");
+    team.sh("git rev-parse HEAD~1^{tree}")
+        .trim()
+        .clone_into(&mut record.tree);
+    let signer = Signer::at(&team.path("keys/ci"), Attendance::Unattended).unwrap();
+    team.forget();
+    team.file_as_it_is(&record, &Envelope::seal(&record, Some(&signer)).unwrap());
+    team.cannot_push(MAIN, "is not proved");
 }
 
 #[test]

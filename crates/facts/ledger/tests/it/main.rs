@@ -6,6 +6,8 @@
     reason = "a fixture that fails should fail its test"
 )]
 
+mod standing;
+
 use bumpgate_core::{
     Ecosystem, Effect, Finding, Location, PackageId, PackageRef, RepoPath, Rule, Verdict,
 };
