@@ -411,14 +411,7 @@ impl Request {
                 return Ok(response);
             }
             let location = response.headers().get(header::LOCATION);
-            let next = location.and_then(|it| url.join(it.to_str().ok()?).ok());
-            let next = next.filter(|it| matches!(it.scheme(), "http" | "https"));
-            let next = next.ok_or(Failure::Redirect("it redirects to no valid address"))?;
-            if url.scheme() == "https" && next.scheme() != "https" {
-                return Err(Failure::Redirect("it redirects away from HTTPS"));
-            }
-            *url = next;
-            strip_credential(url);
+            *url = next_hop(url, location.and_then(|it| it.to_str().ok()))?;
         }
         Err(Failure::Redirect("it redirects too many times"))
     }
@@ -475,6 +468,17 @@ fn run(
     agent.run(config.build())
 }
 
+fn next_hop(url: &Url, location: Option<&str>) -> Result<Url, Failure> {
+    let next = location.and_then(|it| url.join(it).ok());
+    let next = next.filter(|it| matches!(it.scheme(), "http" | "https"));
+    let mut next = next.ok_or(Failure::Redirect("it redirects to no valid address"))?;
+    if url.scheme() == "https" && next.scheme() != "https" {
+        return Err(Failure::Redirect("it redirects away from HTTPS"));
+    }
+    strip_credential(&mut next);
+    Ok(next)
+}
+
 fn strip_credential(url: &mut Url) {
     // These fail only for an address that cannot hold a credential.
     let _ = (url.set_password(None), url.set_username(""));
@@ -487,4 +491,17 @@ fn retry_after(value: &str) -> Option<Duration> {
     }
     let until = DateTimeParser::new().parse_timestamp(value).ok()?;
     Some((until.duration_since(clock::now()).try_into()).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_redirect_never_leaves_https() {
+        let start = "https://a.example/start".parse().unwrap();
+        let next = |location| next_hop(&start, Some(location)).ok().map(String::from);
+        assert_eq!(next("//me:word@b.example/").unwrap(), "https://b.example/");
+        assert_eq!(next("http://a.example/start"), None);
+    }
 }

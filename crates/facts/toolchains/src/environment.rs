@@ -102,9 +102,13 @@ impl Environment {
     /// A setting may name a certificate or a directory of packages. It may be the repository's
     /// own, and so on a server it reaches only what was granted.
     pub(crate) fn reading_if_path(self, value: &str) -> Self {
+        self.reading_if_granted(value, &Reach::from_env())
+    }
+
+    fn reading_if_granted(self, value: &str, reach: &Reach) -> Self {
         let path = value.strip_prefix("file://").unwrap_or(value);
         let is_path = path.len() > 1 && path.starts_with('/');
-        if is_path && Reach::from_env().admit_path(Path::new(path)).is_ok() {
+        if is_path && reach.admit_path(Path::new(path)).is_ok() {
             self.reading(path)
         } else {
             self
@@ -132,4 +136,29 @@ impl Tool {
 pub fn tools() -> &'static [Tool] {
     static TOOLS: [Tool; 5] = [node::TOOL, python::TOOL, cargo::TOOL, maven::TOOL, go::TOOL];
     &TOOLS
+}
+
+#[cfg(test)]
+mod tests {
+    use bumpgate_host::Scratch;
+    use bumpgate_host::grants::Grants;
+
+    use super::*;
+
+    #[test]
+    fn a_setting_opens_only_a_path_that_was_granted() {
+        let scratch = Scratch::new().unwrap();
+        let [ours, theirs] = ["ours", "theirs"].map(|it| scratch.directory(it).unwrap());
+        let reach = Reach::Only(Grants {
+            paths: vec![ours.clone()],
+            ..Grants::default()
+        });
+        let opened = [&ours, &theirs].map(|path| {
+            let setting = format!("file://{}", path.display());
+            Environment::default()
+                .reading_if_granted(&setting, &reach)
+                .read
+        });
+        assert_eq!(opened, [vec![ours], Vec::new()]);
+    }
 }

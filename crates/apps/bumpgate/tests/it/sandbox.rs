@@ -98,6 +98,34 @@ fn a_check_changes_no_file_outside() {
 }
 
 #[test]
+fn a_check_inherits_no_open_file() {
+    for sandbox in SANDBOXES {
+        let world = World::new();
+        let policy = "checks.test = '(echo leaked >&7); true'";
+        world
+            .write(&[("bumpgate.toml", policy)])
+            .branch("touch notes");
+        let gate = concat!(env!("CARGO_BIN_EXE_bumpgate"), " gate");
+        world.sh(&format!("BUMPGATE_SANDBOX={sandbox} {gate} 7> ../open"));
+        assert_eq!(world.sh("cat ../open"), "", "{sandbox}");
+    }
+}
+
+#[test]
+fn an_install_script_gets_no_network_that_a_server_has_not_granted() {
+    let mut world = World::new();
+    world.set(
+        "BUMPGATE_GRANTS",
+        r#"{"variables": [], "paths": [], "network": false}"#,
+    );
+    let policy = "sandbox.downloads = ['npm:greeter']";
+    world
+        .write(&[("bumpgate.toml", policy)])
+        .branch("touch notes");
+    world.check().refuses(&["has not granted the network"]);
+}
+
+#[test]
 fn only_the_links_that_stay_inside_are_checked_out() {
     let world = checking("", |world| {
         world.sh("ln -s node_modules/greeter later; ln -s . here; ln -s here/../x sly; ln -s ~/.npmrc out");

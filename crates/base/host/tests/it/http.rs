@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bumpgate_fakes::http::{Response, Server};
 use bumpgate_host::Network;
-use bumpgate_host::http::{Addresses, Credential, Failure, Request};
+use bumpgate_host::http::{Addresses, Credential, Failure, Method, Request, send_once};
 
 fn get(server: &Server, path: &str) -> Request {
     Request::service(Network::Registries, server.url(path).parse().unwrap())
@@ -80,6 +80,16 @@ fn the_network_setting_holds_on_every_hop() {
         (server.take_requests().len(), target.take_requests().len()),
         (1, 0)
     );
+}
+
+#[test]
+fn the_network_setting_holds_for_a_write_too() {
+    let server = answering(vec![Response::ok("")]);
+    let (url, patience) = (server.url("/").parse().unwrap(), Duration::from_mins(1));
+    let send = |network| send_once(network, &Method::POST, &url, &[], Some(b"{}"), patience);
+    assert!(send(Network::Offline).is_err());
+    assert!(server.take_requests().is_empty());
+    assert_eq!(send(Network::Registries).unwrap().status, 200);
 }
 
 #[test]

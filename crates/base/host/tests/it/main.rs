@@ -3,5 +3,6 @@
     reason = "a fixture that fails should fail its test"
 )]
 
+mod beneath;
 mod http;
 mod remote;

@@ -148,3 +148,11 @@ fn a_silent_server_and_a_large_download_are_given_up() {
     });
     assert_eq!(remote.refs(), Err(RemoteError::TimedOut(time)));
 }
+
+#[test]
+fn a_stranger_names_no_link_local_address() {
+    for host in ["169.254.0.1", "[fe80::1]", "[::ffff:169.254.0.1]"] {
+        let refusal = Address::published(&format!("https://{host}/a/b")).unwrap_err();
+        assert!(refusal.to_string().contains("link-local"), "{host}");
+    }
+}

@@ -1,6 +1,8 @@
 //! One side of an update, checked out, and the rules for running commands on it.
 
 mod step;
+#[cfg(test)]
+mod tests;
 
 use std::cell::{Cell, OnceCell};
 use std::io::{self, Write};
@@ -222,7 +224,11 @@ impl<'a> Site<'a> {
     }
 
     /// Runs a package manager with the network. The step must run none of the tree's code.
-    pub(crate) fn fetch(&self, mut step: Step, cache: &Path) -> io::Result<Output> {
+    pub(crate) fn fetch(&self, step: Step, cache: &Path) -> io::Result<Output> {
+        self.execute(&self.as_fetch(step, cache)?)
+    }
+
+    fn as_fetch(&self, mut step: Step, cache: &Path) -> io::Result<Invocation> {
         let mut write = vec![cache.to_owned(), self.scratch.directory("tools")?];
         if !self.tainted.get() {
             write.extend([self.checkout.clone(), self.scratch.directory("work")?]);
@@ -234,7 +240,7 @@ impl<'a> Site<'a> {
         step.environment
             .extend(Environment::default().inheriting(is_connection));
         step.network = self.conditions.network != Network::Offline;
-        self.execute(&self.invocation(step, &self.scratch.directory("fetch")?, write)?)
+        self.invocation(step, &self.scratch.directory("fetch")?, write)
     }
 
     /// Runs the tree's code in the checkout.

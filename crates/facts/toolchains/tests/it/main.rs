@@ -2,4 +2,5 @@
 
 mod complaints;
 mod manifests;
+mod network;
 mod results;
