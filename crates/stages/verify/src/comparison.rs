@@ -313,4 +313,14 @@ mod tests {
             assert_eq!(outcome(head, base), expected, "head {head}, base {base}");
         }
     }
+
+    #[test]
+    fn a_base_that_does_not_install_excuses_nothing() {
+        let (head, install) = (attempts(".a .a"), attempts("?").first);
+        let comparison = compare(&head, Err(&install), true);
+        assert!(
+            matches!(comparison, Comparison::Unknown(..)),
+            "{comparison:?}"
+        );
+    }
 }

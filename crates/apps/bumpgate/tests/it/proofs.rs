@@ -62,7 +62,8 @@ fn a_gate_with_nothing_to_run_has_a_gap_that_an_approval_must_name() {
 #[test]
 fn a_secret_is_reported_by_place_even_if_a_later_commit_removes_it() {
     let team = Team::solo();
-    team.move_trunk("echo 'prints = \"! cat config\"' >> bumpgate.toml")
+    // Without its prefix, which is what would get it masked.
+    team.move_trunk("echo 'prints = \"! cut -c13- config\"' >> bumpgate.toml")
         .sh("git pull -q --rebase origin main");
     let value = team.sh("git rev-parse HEAD | cut -c1-36").trim().to_owned();
     team.write(&[("config", &format!("\ntoken = ghp_{value}\n"))])

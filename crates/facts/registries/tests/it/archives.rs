@@ -1,7 +1,7 @@
 use std::io::{self, Read, Write};
 
 use bumpgate_core::Files;
-use bumpgate_registries::{Archive, Flaw, Format};
+use bumpgate_registries::{Archive, Flaw, Format, MAX_HELD_BYTES};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use proptest::prelude::*;
@@ -140,6 +140,29 @@ fn a_bomb_is_stopped_in_a_file_or_in_a_header() {
         let archive = unpack(&[start, zeros.clone()].concat(), Format::Tarball);
         assert_eq!(flaws(&archive), [Flaw::Bomb]);
     }
+}
+
+#[test]
+fn an_archive_past_the_limit_of_memory_is_not_whole() {
+    let (mut file, size) = (
+        tempfile::NamedTempFile::new().unwrap(),
+        MAX_HELD_BYTES + 512,
+    );
+    file.write_all(header(Regular, "p/a", "", size).as_bytes())
+        .unwrap();
+    file.as_file().set_len(size + 512).unwrap();
+    let archive = Archive::unpack(file.path(), Format::Tarball).unwrap();
+    assert_eq!(flaws(&archive), [Flaw::TooLarge]);
+}
+
+#[test]
+fn an_archive_past_the_limit_of_entries_is_not_whole() {
+    // A link counts twice, for its name and for its target.
+    let links = header(Link, "p/a", "/", 0).as_bytes().repeat(125_001);
+    assert_eq!(
+        flaws(&unpack(&links, Format::Tarball)).pop(),
+        Some(Flaw::Bomb)
+    );
 }
 
 #[test]

@@ -127,3 +127,24 @@ fn a_source_archive_is_found_verified_and_cached() {
     registry.set_down(true);
     assert!(matches!(find("gadget", None), Err(Error::Outage(_))));
 }
+
+#[test]
+fn a_cached_archive_that_was_altered_is_fetched_again() {
+    let (registry, home) = (Registry::start(), tempfile::tempdir().unwrap());
+    registry.sdist("gadget", "1.0", &[]);
+    let indexes = configured(&[("PIP_INDEX_URL", &registry.url("/simple"))], &[], &[]).unwrap();
+    let client = Client::new(&Home::at(home.path()), Network::Registries);
+    let name = PackageName::new(Ecosystem::Pypi, "gadget");
+    let source = indexes
+        .source_archive(&client, &name, None)
+        .unwrap()
+        .unwrap();
+    let download = || {
+        indexes
+            .download(&client, &source.url, source.sha256.as_deref())
+            .unwrap()
+    };
+    let published = std::fs::read(download()).unwrap();
+    std::fs::write(download(), "altered").unwrap();
+    assert_eq!(std::fs::read(download()).unwrap(), published);
+}

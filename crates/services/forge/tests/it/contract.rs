@@ -1,7 +1,7 @@
 //! What every forge must do alike.
 
 use bumpgate_fakes::hosting::{Fake, Gitea, Hosting, Outcome, Person};
-use bumpgate_forge::{Draft, Error, Merged, PullState, Route, State, Status};
+use bumpgate_forge::{Draft, Error, Merged, Pull, PullState, Route, State, Status};
 use bumpgate_host::http::Credential;
 
 use crate::scene::{OWN, Scene, connect, on_each, status};
@@ -233,6 +233,12 @@ fn only_another_writers_approval_of_the_head_counts(scene: &Scene<impl Hosting>)
     assert_eq!(scene.approvers(number), [""; 0]);
     host.approve(number, Person::Writer);
     assert_eq!(scene.approvers(number), ["writer"]);
+    // A forge may refuse an author's approval itself, and nothing relies on that.
+    let own = Pull {
+        author: "writer".to_owned(),
+        ..first.clone()
+    };
+    assert!(!scene.forge.approvers(&own).unwrap().contains(&own.author));
 
     scene.push("bump");
     assert_eq!(scene.approvers(number), [""; 0]);

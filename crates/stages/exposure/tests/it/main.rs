@@ -274,3 +274,10 @@ fn neither_index_nor_api_or_a_missing_ecosystem_is_inconclusive() {
         assert_eq!(image.verdict(), Verdict::Pass);
     }
 }
+
+#[test]
+fn a_file_that_is_read_only_in_part_is_a_gap() {
+    let verdicts = ["spam==2.0", "spam==2.0\n-r absent.txt"]
+        .map(|head| assess(&[spam("A", ">=9")], &[(PINS, "spam==1.0")], &[(PINS, head)]).verdict());
+    assert_eq!(verdicts, [Verdict::Pass, Verdict::Inconclusive]);
+}

@@ -208,3 +208,22 @@ fn each_wheel_of_a_uv_lockfile_has_an_address_to_check() {
         .audit(&base, &edited(base.clone(), &wheel, &unhashed))
         .finds(Block, Rule::ForeignUrl, "/files/other/");
 }
+
+#[test]
+fn a_remote_registry_may_not_name_a_file_of_this_machine() {
+    let world = World::new();
+    let (base, head) = world.widget();
+    let file = world.root.path().join("widget-1.0.1.tgz");
+    std::fs::write(
+        &file,
+        world.registry.served("/npm/widget/-/widget-1.0.1.tgz"),
+    )
+    .unwrap();
+    world.amend("widget", |it| {
+        it["versions"]["1.0.1"]["dist"]["tarball"] = format!("file://{}", file.display()).into();
+    });
+    world
+        .audit(&base, &head)
+        .is(Verdict::Inconclusive)
+        .covers("not HTTP");
+}
