@@ -3,6 +3,7 @@
 mod beneath;
 mod caches;
 pub mod clock;
+mod disk;
 pub mod git;
 pub mod grants;
 mod home;
@@ -13,6 +14,7 @@ pub mod parallel;
 pub mod program;
 pub mod sandbox;
 mod scratch;
+pub mod user_file;
 mod whole;
 
 pub use beneath::open_beneath;

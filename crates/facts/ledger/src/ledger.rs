@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, io, thread};
 
-use bumpgate_host::Home;
 use bumpgate_host::git::{CommitId, GitError, Repository};
+use bumpgate_host::{Home, user_file};
 
 use crate::{Envelope, Error, Record, log, sha256, short};
 
@@ -122,7 +122,10 @@ impl<'a> Ledger<'a> {
     /// The proofs that [`keep_unfiled`] has kept.
     pub fn unfiled(&self, commit: &CommitId) -> impl Iterator<Item = Stored> + use<> {
         let files = fs::read_dir(unfiled_directory(self.home, commit));
-        files.into_iter().flatten().flatten().map(|file| Stored {
+        // A hidden one is the draft of a run that was killed.
+        let is_kept = |it: &fs::DirEntry| !it.file_name().as_encoded_bytes().starts_with(b".");
+        let files = files.into_iter().flatten().flatten().filter(is_kept);
+        files.map(|file| Stored {
             name: file.file_name().to_string_lossy().into_owned(),
             visibility: Visibility::Local,
             envelope: Envelope::parse(&fs::read(file.path()).unwrap_or_default()),
@@ -320,10 +323,7 @@ pub fn keep_unfiled(home: &Home, record: &Record) -> Result<(), Error> {
         }
     }
     let envelope = Envelope::seal(record, None)?;
-    let directory = unfiled_directory(home, &record.commit);
-    fs_err::create_dir_all(&directory)?;
-    Ok(fs_err::write(
-        directory.join(envelope.id()),
-        envelope.to_json(),
-    )?)
+    let path = unfiled_directory(home, &record.commit).join(envelope.id());
+    user_file::create(&path, envelope.to_json())?;
+    Ok(())
 }

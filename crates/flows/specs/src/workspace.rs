@@ -1,9 +1,8 @@
 //! The specs as a person has them in their clone.
 
-use std::io::{ErrorKind, Write};
-
 use bumpgate_core::{MemoryFiles, RepoPath};
 use bumpgate_host::git::{CommitId, GitError, Repository};
+use bumpgate_host::user_file;
 use bumpgate_land::{Place, default_target};
 use bumpgate_spec::{Name, Spec, template};
 
@@ -18,18 +17,12 @@ pub fn create(place: &Place, name: &Name) -> Result<RepoPath, Error> {
             "run it in a clone",
         ));
     }
-    let (root, path) = (repository.root(), name.path());
-    fs_err::create_dir_all(root.join(path.parent().as_str()))?;
-    match fs_err::File::create_new(root.join(path.as_str())) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(Error::refused(
-            format!("{path} exists"),
-            "edit it, or choose another name",
-        )),
-        file => {
-            file?.write_all(template(name).as_bytes())?;
-            Ok(path)
-        }
+    let path = name.path();
+    if !user_file::create(&repository.root().join(path.as_str()), template(name))? {
+        let reason = format!("{path} exists");
+        return Err(Error::refused(reason, "edit it, or choose another name"));
     }
+    Ok(path)
 }
 
 /// The default branch's specs, and those that only the working tree has. Makes no connection.

@@ -1,8 +1,9 @@
 //! A file that holds the latest messages, newest first.
 
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::io;
 use std::path::Path;
+
+use bumpgate_host::user_file;
 
 use crate::Message;
 use crate::markup::Markup;
@@ -38,10 +39,9 @@ impl Format {
 
     /// What stands above the first message is the user's, and stays. Adding twice changes nothing.
     pub(crate) fn add(self, path: &Path, section: &str) -> io::Result<()> {
-        let (old, mode) = match fs_err::read_to_string(path) {
-            Ok(old) => (old, fs_err::metadata(path)?.permissions().mode()),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => (String::new(), 0o666),
-            Err(error) => return Err(error),
+        let old = match fs_err::read_to_string(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+            old => old?,
         };
         if section.lines().next().is_some_and(|it| old.contains(it)) {
             return Ok(());
@@ -58,13 +58,6 @@ impl Format {
             }
             new.extend([MARK, earlier]);
         }
-        let directory = path.parent().unwrap_or(Path::new("."));
-        fs_err::create_dir_all(directory)?;
-        let mut file = (tempfile::Builder::new().permissions(PermissionsExt::from_mode(mode)))
-            .tempfile_in(directory)?;
-        file.write_all(new.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
+        user_file::replace(path, new, user_file::PLAIN)
     }
 }

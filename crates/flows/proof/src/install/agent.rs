@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use bumpgate_host::user_file;
 use serde_json::{Value, json};
 
 use super::{Installed, working_tree};
@@ -12,8 +13,7 @@ use crate::Error;
 const COMMAND: &str = "bumpgate guard --agent-hook || exit 2";
 
 pub fn install_agent_hook(directory: &Path) -> Result<Installed, Error> {
-    let folder = working_tree(directory)?.join(".claude");
-    let path = folder.join("settings.json");
+    let path = working_tree(directory)?.join(".claude/settings.json");
     let text = match fs_err::read_to_string(&path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
         text => text?,
@@ -23,8 +23,7 @@ pub fn install_agent_hook(directory: &Path) -> Result<Installed, Error> {
         let settings = with_hook(text.trim_start_matches('\u{feff}')).map_err(|reason| {
             Error::refused(format!("{}: {reason}", path.display()), "correct the file")
         })?;
-        fs_err::create_dir_all(folder)?;
-        fs_err::write(&path, format!("{settings:#}\n"))?;
+        user_file::replace(&path, format!("{settings:#}\n"), user_file::PLAIN)?;
     }
     Ok(Installed {
         path,

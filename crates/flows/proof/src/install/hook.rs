@@ -1,11 +1,11 @@
 //! git's pre-push hook.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use bumpgate_host::git::Repository;
-use bumpgate_host::{Network, program};
+use bumpgate_host::{Network, program, user_file};
 
 use super::Installed;
 use crate::Error;
@@ -22,7 +22,6 @@ pub fn install_hook(directory: &Path) -> Result<Installed, Error> {
             "give this one its own, with `git config core.hooksPath .git/hooks`",
         ));
     }
-    fs_err::create_dir_all(&hooks)?;
     let path = hooks.join("pre-push");
     let existing = fs::read_to_string(&path).unwrap_or_default();
     let about = fs::symlink_metadata(&path).ok();
@@ -37,23 +36,27 @@ pub fn install_hook(directory: &Path) -> Result<Installed, Error> {
         });
     }
     let guard = guard_lines()?;
+    let has_kept = fs::symlink_metadata(hooks.join(KEPT)).is_ok();
     let (text, remark) = match (about, existing.split_once('\n')) {
-        (None, _) => (format!("#!/bin/sh\n{guard}"), None),
+        (None, _) if !has_kept => (format!("#!/bin/sh\n{guard}"), None),
         // In place, since a hook manager's script finds its work by its own name.
         (Some(about), Some((first, rest))) if about.is_file() && runs && is_shell(first) => (
             format!("{first}\n{guard}{rest}"),
             Some("the rest of the hook runs after the guard".to_owned()),
         ),
-        (Some(_), _) => {
+        (about, _) => {
             let kept = hooks.join(KEPT);
-            if fs::symlink_metadata(&kept).is_ok() {
+            if about.is_some() && has_kept {
                 let reason = format!("{} is in the way", kept.display());
                 return Err(Error::refused(
                     reason,
                     "merge it into the hook, or remove it",
                 ));
             }
-            fs_err::rename(&path, kept)?;
+            // Otherwise a run that did not get to its end has moved it.
+            if !has_kept {
+                fs_err::rename(&path, kept)?;
+            }
             let kept = format!("\"$(dirname \"$0\")/{KEPT}\"");
             (
                 format!("#!/bin/sh\n{guard}[ ! -x {kept} ] || exec {kept} \"$@\"\n"),
@@ -63,8 +66,7 @@ pub fn install_hook(directory: &Path) -> Result<Installed, Error> {
             )
         }
     };
-    fs_err::write(&path, text)?;
-    fs_err::set_permissions(&path, Permissions::from_mode(0o755))?;
+    user_file::replace(&path, text, user_file::EXECUTABLE)?;
     Ok(Installed {
         path,
         is_new: true,

@@ -3,13 +3,12 @@
 mod agent;
 mod hook;
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 pub use agent::install_agent_hook;
 use bumpgate_check::Terms;
-use bumpgate_host::Network;
 use bumpgate_host::git::Repository;
+use bumpgate_host::{Network, user_file};
 use bumpgate_ledger::Role;
 pub use hook::install_hook;
 
@@ -37,15 +36,8 @@ pub fn install_ci_check(directory: &Path) -> Result<Installed, Error> {
              `solo = true`",
         ));
     }
-    fs_err::create_dir_all(&workflows)?;
     let path = workflows.join("bumpgate-guard.yml");
-    let is_new = match fs_err::File::create_new(&path) {
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => false,
-        file => {
-            file?.write_all(include_bytes!("workflow.yml"))?;
-            true
-        }
-    };
+    let is_new = user_file::create(&path, include_bytes!("workflow.yml"))?;
     let remark = "it needs the repository variable BUMPGATE_INSTALL; then make `guard` a required \
                   check, and require branches to be up to date before merging";
     Ok(Installed {

@@ -1,11 +1,10 @@
 //! Writes the workflows for a forge's CI. A file that is there is left as it is.
 
-use std::io::{self, Write};
 use std::path::Path;
 
 use bumpgate_forge::{GITHUB_WORKFLOW, GITLAB_TEMPLATE, Kind};
-use bumpgate_host::Network;
 use bumpgate_host::git::Repository;
+use bumpgate_host::{Network, user_file};
 use bumpgate_proof::Installed;
 
 use crate::Error;
@@ -43,11 +42,7 @@ pub fn install_workflows(directory: &Path, kind: Kind) -> Result<Vec<Installed>,
     let mut installed = Vec::new();
     for (index, (name, text)) in files.iter().enumerate() {
         let path = repository.root().join(name);
-        fs_err::create_dir_all(path.parent().unwrap_or(repository.root()))?;
-        let is_new = match fs_err::File::create_new(&path) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => false,
-            file => file?.write_all(text.as_bytes()).map(|()| true)?,
-        };
+        let is_new = user_file::create(&path, text)?;
         let remark = (index + 1 == files.len()).then(|| remark.to_owned());
         installed.push(Installed {
             path,
