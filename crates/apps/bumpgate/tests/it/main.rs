@@ -16,6 +16,7 @@ mod bumped_tools;
 mod command_line;
 mod drills;
 mod exercise;
+mod faults;
 mod fix;
 mod gate;
 mod groups;

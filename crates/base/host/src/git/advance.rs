@@ -2,12 +2,13 @@
 //!
 //! The files go first and the branch last, as in a fast-forward by git itself. A kill between
 //! the two leaves the update staged on the old commit, and a journal from which to take it back.
+//! So does a full disk, which may also leave a file half written.
 
-use std::io::{Read, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 
-use bumpgate_core::RepoPath;
+use bumpgate_core::{MAX_FILE_BYTES, RepoPath};
 
 use super::{CommitId, GitError, Repository, fields, run};
 use crate::interrupt;
@@ -47,13 +48,13 @@ impl Repository {
         }
         checkout.switch_files(from, to, &["--dry-run"])?;
         write!(journal, "{branch} {from} {to}")?;
-        checkout.switch_files(from, to, &[])?;
-        let swapped = self.swap(branch, Some(from), to);
-        if swapped.is_err() {
-            checkout.switch_files(to, from, &[])?;
+        let switched = checkout.switch_files(from, to, &[]);
+        let moved = switched.and_then(|()| self.swap(branch, Some(from), to));
+        if moved.is_err() {
+            checkout.take_back(from, to)?;
         }
         journal.set_len(0)?;
-        swapped
+        moved
     }
 
     /// Deletes `branch` if it is still at `at`. One that is checked out stays.
@@ -100,18 +101,60 @@ impl Repository {
             && self.branch_tip(branch).as_ref() == Some(&from)
             && let Some(checkout) = self.checkout_of(branch)?
         {
-            // This refuses where the user has since edited those files, which are then theirs.
-            let _ = checkout.switch_files(&to, &from, &[]);
+            match checkout.take_back(&from, &to) {
+                // The user has since edited those files, which are then theirs.
+                Err(GitError::InTheWay { .. }) => {}
+                other => other?,
+            }
         }
         journal.set_len(0)?;
         journal.rewind()?;
         Ok(journal)
     }
 
+    /// Undoes a switch of the files, however far it got.
+    fn take_back(&self, from: &CommitId, to: &CommitId) -> Result<(), GitError> {
+        // The index is written last, so it does not know of what a failed switch wrote.
+        let index_is_old = ["diff-index", "--cached", "--quiet", from.as_str(), "--"];
+        if self.text(&index_is_old).is_err() {
+            return self.switch_files(to, from, &[]);
+        }
+        let (mut blobs, mut lost) = (self.blobs(), Vec::new());
+        for difference in self.differences(Some(from), to)? {
+            let path = self.root.join(difference.path.as_str());
+            let found = match path.symlink_metadata() {
+                Ok(about) if about.is_file() => Some(fs_err::read(&path)?),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+                _ => continue,
+            };
+            if let Some(found) = found {
+                let sides = [&difference.before, &difference.after];
+                let [before, after] =
+                    sides.map(|it| blobs.read(it.as_ref()?, MAX_FILE_BYTES).ok()?);
+                // git has every byte of it, so nothing of the user's goes with it.
+                let mut versions = before.iter().chain(&after);
+                if before.as_ref() == Some(&found) || !versions.any(|it| it.starts_with(&found)) {
+                    continue;
+                }
+                fs_err::remove_file(path)?;
+            }
+            lost.extend(difference.before.map(|_| difference.path));
+        }
+        for some in lost.chunks(500) {
+            let mut restore = self.git();
+            restore.args(["checkout-index", "--"]).process_group(0);
+            run(restore.args(some.iter().map(RepoPath::as_str)))?;
+        }
+        Ok(())
+    }
+
     /// Refuses to overwrite an edited or untracked file.
     fn switch_files(&self, from: &CommitId, to: &CommitId, flags: &[&str]) -> Result<(), GitError> {
         // `read-tree` takes a file whose time has changed for an edited one.
-        let _ = run(self.git().args(["update-index", "-q", "--refresh"]));
+        let refreshed = run(self.git().args(["update-index", "-q", "--refresh"]));
+        if let Err(error @ GitError::DiskFull(_)) = refreshed {
+            return Err(error);
+        }
         let mut switch = self.git();
         switch.args(["read-tree", "-m", "-u"]).args(flags);
         // In a group of its own, it finishes its files whatever signal ends bumpgate.

@@ -29,7 +29,7 @@ pub use range::Commit;
 pub use snapshot::Snapshot;
 pub use write::TextMerge;
 
-use crate::Network;
+use crate::{Network, disk};
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
@@ -57,14 +57,20 @@ pub enum GitError {
     Moved(String),
     #[error("the working tree in {directory} cannot be updated: {reason}")]
     InTheWay { directory: PathBuf, reason: String },
+    #[error("git found no space left on the disk that holds {0}")]
+    DiskFull(PathBuf),
     #[error("`git {command}` failed: {stderr}")]
     Failed { command: String, stderr: String },
 }
 
 impl GitError {
     pub fn remedy(&self) -> &'static str {
+        const WRITABLE: &str = "see that the repository and TMPDIR can be written and have space";
         match self {
-            Self::Spawn(_) => "install git 2.31 or newer",
+            Self::Spawn(error) if error.kind() == io::ErrorKind::NotFound => {
+                "install git 2.31 or newer"
+            }
+            Self::Spawn(_) => WRITABLE,
             Self::NoRepository { .. } => {
                 "run bumpgate in your project's clone, or name it with -C DIR"
             }
@@ -82,6 +88,8 @@ impl GitError {
             Self::TooOldToMerge => "install git 2.38 or newer",
             Self::Moved(_) => "run the command again",
             Self::InTheWay { .. } => "commit, stash or remove what is in the way, then run again",
+            Self::DiskFull(_) => "make room there, then run again",
+            Self::Failed { stderr, .. } if stderr.contains("Read-only file system") => WRITABLE,
             Self::Failed { .. } => "check the repository with `git fsck`",
         }
     }
@@ -226,7 +234,12 @@ fn run(command: &mut Command) -> Result<Vec<u8>, GitError> {
     if output.status.success() {
         return Ok(output.stdout);
     }
-    let own_args = command.get_args().skip_while(|arg| *arg != "-C").skip(2);
+    let mut own_args = command.get_args().skip_while(|arg| *arg != "-C").skip(1);
+    let temporary = env::temp_dir();
+    let written = own_args.next().map(Path::new).into_iter();
+    if let Some(directory) = disk::full(&output.stderr, written.chain([&*temporary])) {
+        return Err(GitError::DiskFull(directory.to_owned()));
+    }
     let words: Vec<_> = own_args.map(OsStr::to_string_lossy).collect();
     let stderr = String::from_utf8_lossy(output.stderr.trim_ascii());
     Err(GitError::Failed {

@@ -9,9 +9,11 @@ use std::time::{Duration, Instant};
 
 use super::supervisor::{Order, SUPERVISE};
 use super::{Invocation, Sandbox};
-use crate::interrupt;
+use crate::{disk, interrupt};
 
 pub const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+/// Only its end is shown, and tidying all of it would take several times its size in memory.
+const KEPT_OF_TOO_MUCH: usize = 64 << 10;
 pub(super) const POLL: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +33,8 @@ impl Exit {
 
 impl Sandbox {
     /// Returns stdout and stderr as they interleaved, once every process it started is gone.
-    /// Ctrl-C is an error of kind [`io::ErrorKind::Interrupted`].
+    /// Ctrl-C is an error of kind [`io::ErrorKind::Interrupted`]. A failure on a full disk is an
+    /// error too, so that it is never compared with the other side, or cached.
     pub fn run(&self, invocation: &Invocation) -> io::Result<(Exit, Vec<u8>)> {
         let (mut supervisor, output) = self.supervise(invocation)?;
         let (finished, finish) = mpsc::channel::<()>();
@@ -57,12 +60,24 @@ impl Sandbox {
         let Some(code) = status.code() else {
             return Err(io::Error::other("the sandbox's supervisor was killed"));
         };
-        let bytes = reader.join().expect("reading does not panic")?;
+        let mut bytes = reader.join().expect("reading does not panic")?;
         let exit = match bytes.len() as u64 {
-            MAX_OUTPUT_BYTES => Exit::TooMuchOutput,
+            MAX_OUTPUT_BYTES => {
+                bytes = bytes.split_off(bytes.len() - KEPT_OF_TOO_MUCH);
+                Exit::TooMuchOutput
+            }
             _ if timed_out => Exit::TimedOut,
             _ => Exit::Code(code),
         };
+        let written = invocation.access.write.iter().map(AsRef::as_ref);
+        if !exit.is_success()
+            && let Some(directory) = disk::full(&bytes, written)
+        {
+            let directory = directory.display();
+            let reason =
+                format!("a command found no space left on the disk that holds {directory}");
+            return Err(io::Error::new(io::ErrorKind::StorageFull, reason));
+        }
         Ok((exit, bytes))
     }
 
