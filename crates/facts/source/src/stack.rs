@@ -40,7 +40,7 @@ pub(crate) fn time_allowed(source: &str) -> Duration {
 /// and ends with the process.
 pub(crate) fn in_time<T: Send + 'static>(
     source: &str,
-    parse: fn(&str) -> Result<T, ParseError>,
+    parse: impl FnOnce(&str) -> Result<T, ParseError> + Send + 'static,
 ) -> Result<T, ParseError> {
     let (sender, receiver) = mpsc::channel();
     let copy = source.to_owned();

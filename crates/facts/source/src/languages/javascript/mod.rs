@@ -13,21 +13,31 @@ use crate::model::Program;
 use crate::{ParseError, stack};
 
 pub(super) fn lower(source: &str) -> Result<Program, ParseError> {
-    stack::in_time(source, |source| {
-        parse_javascript(source, false, lower::program)
-    })
+    stack::in_time(source, |source| parse(source, false, lower::program))
 }
 
 pub(super) fn lower_typescript(source: &str) -> Result<Program, ParseError> {
-    stack::in_time(source, |source| {
-        parse_javascript(source, true, lower::program)
-    })
+    stack::in_time(source, |source| parse(source, true, lower::program))
 }
 
 /// Walks the first dialect that parses. After an error that oxc recovers from the tree is whole.
 ///
 /// `walk` has stack for a tree [`stack::MAX_DEPTH`] deep, and must refuse a deeper one.
 pub fn parse_javascript<T>(
+    source: &str,
+    typed: bool,
+    walk: impl for<'a> FnOnce(&'a oxc_ast::ast::Program<'a>) -> Result<T, ParseError>,
+) -> Result<T, ParseError> {
+    // oxc may read each `<` twice, as types and as a comparison, and with it all that is inside.
+    // `walk` cannot be left behind on a thread, so a parse that could stall is first tried alone.
+    const HARMLESS_ANGLES: usize = 12;
+    if source.matches('<').nth(HARMLESS_ANGLES).is_some() {
+        stack::in_time(source, move |source| parse(source, typed, |_| Ok(())))?;
+    }
+    parse(source, typed, walk)
+}
+
+fn parse<T>(
     source: &str,
     typed: bool,
     walk: impl for<'a> FnOnce(&'a oxc_ast::ast::Program<'a>) -> Result<T, ParseError>,
