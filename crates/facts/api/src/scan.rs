@@ -26,7 +26,7 @@ pub(crate) fn scan(update: &Update<'_>, reader: &dyn Reader) -> Scanned {
         words.sort();
         words.dedup();
         // Should the words be too many to search for, every file is parsed.
-        let finder = AhoCorasick::new(&words).ok();
+        let finder = AhoCorasick::new(words.iter().map(|it| start_of(it))).ok();
         let parse = |&file: &&RepoPath| {
             let uses = match update.project.read(file).transpose()? {
                 Ok(bytes) if finder.as_ref().is_some_and(|it| !it.is_match(&bytes)) => return None,
@@ -50,6 +50,12 @@ pub(crate) fn scan(update: &Update<'_>, reader: &dyn Reader) -> Scanned {
         }
     }
     scanned
+}
+
+/// Building a search takes time in the square of a word's length, and its start finds as much.
+fn start_of(word: &str) -> &[u8] {
+    const MAX_BYTES: usize = 256;
+    &word.as_bytes()[..word.len().min(MAX_BYTES)]
 }
 
 /// A comment at the top says so, or it is minified. Nobody edits the lines of such a file.

@@ -258,3 +258,18 @@ fn a_class_that_was_already_abstract_needs_no_new_member() {
     assert!(lists.contains("a.py:2: `lib.Base` now requires"), "{lists}");
     assert!(!lists.contains("a.py:4"), "{lists}");
 }
+
+#[test]
+fn a_relay_with_a_very_long_name_is_followed() {
+    let name = "a".repeat(20_000);
+    let (relay, code) = (
+        format!("{name}.py"),
+        format!("from {name} import lib\nlib.old{}", "\n".repeat(20)),
+    );
+    let found = trees(
+        &[("lib/__init__.py", "old = 1")],
+        &[("lib/__init__.py", "")],
+        &[(&relay, "import lib"), ("app.py", &code)],
+    );
+    assert_eq!(found, "broken app.py:2: `lib.old` was removed\n");
+}

@@ -258,3 +258,15 @@ fn the_floor_is_the_rust_version() {
     let floor = rust.floor(&files, &RepoPath::root()).unwrap();
     assert_eq!((floor.version, floor.place.line), ([1, 70, 0], Some(2)));
 }
+
+#[test]
+fn a_trait_is_inherited_once_however_often_it_is_implemented() {
+    let code = format!(
+        "pub struct S; pub trait T {{}} {}",
+        "impl T for S {}".repeat(9)
+    );
+    let release = MemoryFiles::new(with(RELEASE, &[("src/lib.rs", &code)]));
+    let surface = language_of(Ecosystem::Cargo).map(|it| it.surface("dep", &release));
+    let modules = surface.expect("a front end").expect("a surface").modules;
+    assert_eq!(modules.values().map(|it| it.inherits.len()).max(), Some(1));
+}

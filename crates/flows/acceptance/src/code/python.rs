@@ -29,7 +29,8 @@ pub(super) fn layout(text: &str) -> Result<Layout, ParseError> {
                 _ => Piece::Code,
             };
             // A block ends before whatever statement stands at the same offset.
-            let start = span.start - usize::from(kind == T::Dedent && span.start > 0);
+            let start = span.start.saturating_sub(usize::from(kind == T::Dedent));
+            let start = text.floor_char_boundary(start);
             match piece {
                 Piece::Mark(_) => layout.pieces.push((start..start, piece)),
                 _ => layout.pieces.push((span, piece)),

@@ -235,3 +235,9 @@ fn a_test_saved_with_a_bom_and_crlf_is_judged_the_same() {
         Project::new(&[(path, &saved)]).expects(path, &rows);
     }
 }
+
+#[test]
+fn a_python_test_may_end_in_an_accent() {
+    let project = Project::new(&[("test_a.py", "def test_a():\n    assert a  # déjà")]);
+    project.expects("test_a.py", &[("weakens-test", "assert a", "assert 1")]);
+}

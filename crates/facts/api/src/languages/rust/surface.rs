@@ -132,12 +132,17 @@ impl<'t> Exporter<'t> {
             let inherited = supertraits.find_map(|it| self.provides_more(it));
             symbol.open = symbol.open.or(unlisted).or(inherited);
         }
+        let mut own_traits = HashSet::new();
         for block in self.blocks.get(&id).cloned().unwrap_or_default() {
             if let Some(interface) = &block.interface {
+                if own_traits.contains(interface) {
+                    continue;
+                }
                 symbol.open = symbol.open.or_else(|| self.provides_more(interface));
                 let own = defined(&tree.types(interface));
                 symbol.inherits.extend(own.iter().map(|&it| self.link(it)));
                 if !own.is_empty() {
+                    own_traits.insert(interface);
                     continue;
                 }
                 if let Some(target) = block
