@@ -5,6 +5,8 @@
 pub mod atlassian;
 pub mod chat;
 pub mod forge;
+#[cfg(feature = "fuzz")]
+pub mod fuzz;
 pub mod helm;
 #[cfg(feature = "hosting")]
 pub mod hosting;

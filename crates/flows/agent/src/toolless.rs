@@ -152,6 +152,15 @@ mod tests {
     }
 
     #[test]
+    fn fuzz_replies() {
+        let files = MemoryFiles::new([("a.js", "one\r\né\r\n")]);
+        let seed = r#"Here: {"edits": [{"path": "a.js", "find": "one\n", "replace": "\u00e9"}]}."#;
+        bumpgate_fakes::fuzz::run(1000, [seed], |input| {
+            parse(&input.text()).is_ok_and(|it| apply(&files, it.edits).is_ok())
+        });
+    }
+
+    #[test]
     fn a_replacement_keeps_the_files_form_and_must_name_one_place() {
         assert_eq!(
             applied("a.js", "one\ntwo").unwrap(),

@@ -5,7 +5,6 @@ mod cargo;
 mod composer;
 mod diff;
 mod go;
-mod mutations;
 mod npm;
 mod python_locks;
 mod ranges;

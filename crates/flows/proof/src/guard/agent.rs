@@ -187,6 +187,14 @@ mod tests {
     }
 
     #[test]
+    fn fuzz_commands() {
+        let mut seeds = bumpgate_fakes::fuzz::quoted("flows/proof/src/guard/agent.rs");
+        seeds.retain(|it| it.contains("git "));
+        seeds.push("cat <<-'END' >a 2>&1\n\"\nEND\n(A=1 eval env git push) # why".to_owned());
+        bumpgate_fakes::fuzz::run(1000, seeds, |input| read(&input.text()).is_some());
+    }
+
+    #[test]
     fn it_finds_what_a_command_pushes() {
         for (command, expected) in [
             ("ls && git commit -m 'mend git push'", ""),

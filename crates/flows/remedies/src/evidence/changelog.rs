@@ -12,6 +12,8 @@ const DOCUMENTS: [&str; 9] = [
 const MAX_DOCUMENT_BYTES: usize = 2 << 20;
 /// A name is seldom renamed more often than this.
 const MAX_LINKS: usize = 4;
+/// Each is looked up and compared with the others.
+const MAX_SUCCESSORS: usize = 64;
 
 /// Each with the file, line and release that tell of it.
 #[derive(Clone)]
@@ -46,28 +48,24 @@ impl Changelog {
         is_owner: &dyn Fn(&str) -> bool,
         is_real: &dyn Fn(&str) -> bool,
     ) -> Vec<(Pointer, &String)> {
-        let mut found = self.direct(name, is_owner);
-        if found.is_empty() {
+        let mut told = self.direct(name, is_owner);
+        if told.is_empty() {
             let patterns = self.0.iter().filter(|(it, _)| it.new.is_rename);
-            found
-                .extend(patterns.filter_map(|(it, at)| Some((by_pattern(it, name, is_real)?, at))));
+            told.extend(patterns.filter_map(|(it, at)| Some((by_pattern(it, name, is_real)?, at))));
         }
-        let mut start = 0;
-        for _ in 0..MAX_LINKS {
+        let mut found = Vec::<(Pointer, _)>::new();
+        for _ in 0..=MAX_LINKS {
             let mut later = Vec::new();
-            for (earlier, _) in &found[start..] {
-                for (mut pointer, at) in self.direct(earlier.name(), is_owner) {
-                    pointer.is_rename &= earlier.is_rename;
-                    later.extend(
-                        found
-                            .iter()
-                            .all(|it| it.0 != pointer)
-                            .then_some((pointer, at)),
-                    );
+            for (pointer, at) in told {
+                if found.len() < MAX_SUCCESSORS && found.iter().all(|it| it.0 != pointer) {
+                    for (mut next, at) in self.direct(pointer.name(), is_owner) {
+                        next.is_rename &= pointer.is_rename;
+                        later.push((next, at));
+                    }
+                    found.push((pointer, at));
                 }
             }
-            start = found.len();
-            found.extend(later);
+            told = later;
         }
         found
     }

@@ -111,3 +111,53 @@ fn mended(plan: &Plan, project: Tree<'_>) -> String {
     let path = RepoPath::new(project.last().unwrap().0).unwrap();
     String::from_utf8(Edited::new(&before, &edits).read(&path).unwrap().unwrap()).unwrap()
 }
+
+#[test]
+fn a_changelog_that_repeats_itself_says_it_once() {
+    let changes = "- `Box.open()` is now `Box.lift()`; use that\n".repeat(550);
+    let manifest = ("package.json", "{}");
+    let old = [manifest, ("index.js", "exports.Box = class { open(a) {} }")];
+    let new = ("index.js", "exports.Box = class { lift(a) {} }");
+    let project = &[("app.js", "import { Box } from 'kit'; new Box().open(1);")];
+    let plan =
+        Upgrade::of("npm:kit", &old, &[manifest, new, ("CHANGES.md", &changes)]).plan(project);
+    assert!(mended(&plan, project).ends_with(".lift(1);"));
+}
+
+/// Each seed is a release, a changelog and a project. The names that they use are gone in the next.
+#[test]
+fn fuzz_repairs() {
+    let languages = [
+        (
+            "npm:kit",
+            ["index.js", "app.js"],
+            "exports.tidy = (text, { mode }) => text; exports.Box = class { open(a) {} }",
+            "import kit, { tidy as t, Box } from 'kit';\nconst { tidy } = require('kit');\n\
+             export const a = { tidy, b: t(kit.tidy('é', { mode: 1 })), c: new Box().open(1) };",
+        ),
+        (
+            "pypi:kit",
+            ["kit/__init__.py", "app.py"],
+            "def tidy(text, mode=1): return text\nclass Box:\n  def open(self, a): pass",
+            "import kit as k\nfrom kit import (Box,\n  tidy)\nBox().open(tidy('é', mode=k.tidy(1)))",
+        ),
+    ];
+    let changes =
+        "## 2.0\n- Renamed `tidy` to `trim`.\n- `Box.open()` is now `Box.lift()`; use that";
+    for (package, [module, app], release, project) in languages {
+        let seed = [release, changes, project].join("\n\n");
+        bumpgate_fakes::fuzz::run(60, [seed], |input| {
+            let text = input.text();
+            let [old, changes, project] = text.split("\n\n").collect::<Vec<_>>()[..] else {
+                return false;
+            };
+            let new = old.replace("tidy", "trim").replace("open", "lift");
+            let manifest = ("package.json", "{}");
+            let new = [manifest, (module, &new), ("CHANGES.md", changes)];
+            let project = &[(app, project)];
+            let plan = Upgrade::of(package, &[manifest, (module, old)], &new).plan(project);
+            let steps = plan.steps(&vec![0; plan.choices.len()], &files(project));
+            steps.into_iter().count() > 0 && !plan.choices.is_empty()
+        });
+    }
+}

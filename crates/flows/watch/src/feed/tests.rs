@@ -1,6 +1,5 @@
+use bumpgate_fakes::fuzz;
 use bumpgate_watchlist::{Source, Watchlist, decode};
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -219,19 +218,24 @@ fn tracking_does_not_make_another_page() {
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn a_damaged_feed_gives_an_error_or_tidy_lines(at in 0..ATOM.len(), damage in "[<>&;#/\"é\u{7}a-c ]{1,8}") {
-        let text = format!("{}{damage}{}", &ATOM[..at], &ATOM[at..]);
-        for row in read(&text, &address()).iter().flat_map(|it| &it.entries) {
-            let title = row.title.plain(10);
-            prop_assert!(title.chars().count() <= 12 && !title.contains(char::is_control));
+#[test]
+fn fuzz_feeds_and_pages() {
+    let policy = "categories.a.feeds = [{ page = 'https://news.example', items = 'article' }]";
+    let watchlist: Watchlist = toml::from_str(policy).unwrap();
+    let Source::Page(page) = &watchlist.categories["a"].feeds[0] else {
+        unreachable!("it is written as a page");
+    };
+    let quoted = fuzz::quoted("flows/watch/src/feed/tests.rs");
+    let items = quoted.iter().filter(|it| it.starts_with("<item"));
+    let seeds = items.map(|it| rss(it)).chain(quoted.clone());
+    fuzz::run(300, seeds, |input| {
+        let text = decode(input.bytes, None);
+        let document = read(&text, &address()).or_else(|_| read_page(&text, &address(), page));
+        for entry in document.iter().flat_map(|it| &it.entries) {
+            let title = entry.title.plain(10);
+            assert!(title.chars().count() <= 12 && !title.contains(char::is_control));
+            entry.link.as_ref().map(canonical);
         }
-    }
+        document.is_ok_and(|it| !rows(&it).is_empty())
+    });
 }

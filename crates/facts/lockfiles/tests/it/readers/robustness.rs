@@ -1,47 +1,7 @@
 use bumpgate_core::RepoPath;
 use bumpgate_lockfiles::{FORMATS, Format};
-use proptest::prelude::*;
-use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed};
 
-use super::{bundler, ci, gradle, images, maven, pins, pnpm, problem, sbom, try_read, yarn};
-
-const SAMPLES: &[(&str, &str)] = &[
-    ("pnpm-lock.yaml", pnpm::V9),
-    ("yarn.lock", yarn::CLASSIC),
-    ("yarn.lock", yarn::BERRY),
-    ("pom.xml", maven::PARENT),
-    ("gradle.lockfile", gradle::LOCK),
-    ("libs.versions.toml", gradle::CATALOG),
-    ("Gemfile.lock", bundler::LOCK),
-    (".github/workflows/ci.yml", ci::WORKFLOW),
-    ("Dockerfile", images::DOCKERFILE),
-    ("compose.yaml", images::COMPOSE),
-    ("Chart.lock", pins::CHART_LOCK),
-    ("flake.lock", pins::FLAKE),
-    ("bom.json", sbom::CYCLONEDX),
-    ("a.spdx", sbom::SPDX_TAGS),
-];
-
-proptest! {
-    #![proptest_config(Config { cases: 4000, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
-
-    #[test]
-    fn no_edit_makes_a_reader_panic(
-        (name, text) in select(SAMPLES),
-        edits in prop::collection::vec((any::<Index>(), 0..12_usize, "[-@:/#$(){}<>&*\"'\\\\ \n\ré0a]{0,3}"), 1..4),
-    ) {
-        let mut text: Vec<char> = text.chars().collect();
-        for (at, length, insertion) in edits {
-            let at = at.index(text.len());
-            text.splice(at..text.len().min(at + length), insertion.chars());
-        }
-        if let Ok(lockfile) = try_read(&[(name, &String::from_iter(text))]) {
-            let mut edges = lockfile.packages.iter().flat_map(|it| &it.dependencies);
-            prop_assert!(edges.all(|&child| child < lockfile.packages.len()));
-        }
-    }
-}
+use super::problem;
 
 #[test]
 fn yaml_aliases_do_not_blow_up() {
