@@ -270,3 +270,11 @@ fn a_trait_is_inherited_once_however_often_it_is_implemented() {
     let modules = surface.expect("a front end").expect("a surface").modules;
     assert_eq!(modules.values().map(|it| it.inherits.len()).max(), Some(1));
 }
+
+#[test]
+fn hundreds_of_definitions_of_one_name_leave_their_module_open() {
+    let new = "pub struct S; impl S { pub fn new() -> S { S } }
+               pub trait Ext { fn get(&self, n: u8) {} } impl<T> Ext for T {}";
+    let found = lines("pub fn f() {}", &new.repeat(220), "use dep::f;");
+    assert!(found.starts_with("doubtful src/lib.rs:1"), "{found}");
+}

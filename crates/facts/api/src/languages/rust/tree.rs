@@ -10,6 +10,8 @@ use crate::{Kind, Symbol};
 
 /// A longer chain of re-exports counts as leading out of the crate.
 const MAX_DEPTH: usize = 64;
+/// Definitions of one name in one scope, each under its `cfg`. Every one is tried with every other.
+const MAX_NAMESAKES: usize = 32;
 
 /// An index into [`Tree::definitions`].
 pub(super) type Id = usize;
@@ -118,8 +120,13 @@ impl Tree {
     }
 
     pub(super) fn bind(&mut self, scope: Id, name: String, binding: Binding) {
-        let names = &mut self.definitions[scope].names;
-        names.entry(name).or_default().push(binding);
+        let is_unnamed = name == "_";
+        let bindings = self.definitions[scope].names.entry(name).or_default();
+        if is_unnamed || bindings.len() < MAX_NAMESAKES {
+            bindings.push(binding);
+        } else {
+            self.open(scope, Some("a name in it has too many definitions".into()));
+        }
     }
 
     /// Notes why `scope` may have members that are not listed, if there is a reason.
