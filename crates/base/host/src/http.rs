@@ -1,102 +1,32 @@
 //! HTTP, within what the [`Network`] setting allows.
 
+mod credential;
+mod error;
 mod guard;
 mod once;
+mod transport;
 
-use std::fmt;
 use std::io::{self, Read, Seek};
-use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use base64::Engine;
 use jiff::fmt::rfc2822::DateTimeParser;
 use serde::{Deserialize, Serialize};
 pub use ureq::http::Method;
 use ureq::http::{self, StatusCode, header};
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use url::Url;
 
+pub use self::credential::Credential;
+use self::credential::strip_credential;
+use self::error::retry_after;
+pub use self::error::{Error, Failure};
 pub use self::guard::{Addresses, is_public};
 pub use self::once::{Answer, send_once};
-use crate::{Network, clock, is_loopback};
+pub use self::transport::Limits;
+use self::transport::{SILENCE_TIMEOUT, run};
+use crate::Network;
 
 const ATTEMPTS: u32 = 3;
-const FIRST_PAUSE: Duration = Duration::from_millis(250);
-/// A server that asks for a longer pause is reported instead of waited for.
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const MAX_REDIRECTS: usize = 10;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// Above the 35 seconds that OSV may think about one batch.
-const SILENCE_TIMEOUT: Duration = Duration::from_mins(1);
-const BODY_TIMEOUT: Duration = Duration::from_hours(1);
-/// As many as work at once, so that none of them connects anew for each request.
-const IDLE_CONNECTIONS: usize = 32;
-
-/// Built on first use, so that a command that makes no request never reads the trust store.
-static CONFIG: LazyLock<ureq::config::Config> = LazyLock::new(|| {
-    let roots = rustls_native_certs::load_native_certs().certs;
-    let roots = roots.iter().map(|it| Certificate::from_der(it).to_owned());
-    #[expect(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but builds anywhere"
-    )]
-    let provider = rustls::crypto::ring::default_provider();
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::from(roots))
-        .unversioned_rustls_crypto_provider(Arc::new(provider))
-        .build();
-    let config = ureq::Agent::config_builder()
-        .tls_config(tls)
-        .user_agent(concat!("bumpgate/", env!("CARGO_PKG_VERSION")))
-        .http_status_as_error(false)
-        .max_redirects(0)
-        .max_idle_connections(IDLE_CONNECTIONS)
-        .max_idle_connections_per_host(IDLE_CONNECTIONS)
-        .timeout_resolve(Some(CONNECT_TIMEOUT))
-        .timeout_connect(Some(CONNECT_TIMEOUT))
-        .timeout_per_write(Some(SILENCE_TIMEOUT))
-        .timeout_recv_body(Some(BODY_TIMEOUT));
-    config.build()
-});
-
-#[derive(Clone, PartialEq, Eq)]
-pub enum Credential {
-    Basic {
-        user: String,
-        password: String,
-    },
-    Bearer(String),
-    /// The whole value of the header, as Cargo sends its token.
-    Verbatim(String),
-}
-
-impl Credential {
-    /// The user and password of `https://user:password@host/`.
-    pub fn in_url(url: &Url) -> Option<Self> {
-        let decode = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy();
-        (!url.username().is_empty() || url.password().is_some()).then(|| Self::Basic {
-            user: decode(url.username()).into(),
-            password: decode(url.password().unwrap_or_default()).into(),
-        })
-    }
-
-    pub(crate) fn header(&self) -> String {
-        match self {
-            Self::Basic { user, password } => {
-                let pair = format!("{user}:{password}");
-                format!("Basic {}", base64::prelude::BASE64_STANDARD.encode(pair))
-            }
-            Self::Bearer(token) => format!("Bearer {token}"),
-            Self::Verbatim(value) => value.clone(),
-        }
-    }
-}
-
-impl fmt::Debug for Credential {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Credential(hidden)")
-    }
-}
 
 /// What a server said of a body, to ask later whether it has changed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -121,97 +51,6 @@ pub struct Reply<Body> {
     pub link: Option<String>,
     pub validator: Validator,
     pub body: Body,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("{address}: {failure}")]
-pub struct Error {
-    /// Without its credentials and query, so that it is safe to print.
-    pub address: String,
-    pub failure: Failure,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Failure {
-    #[error("{0} does not allow this connection")]
-    Forbidden(Network),
-    /// Only under [`Addresses::Public`].
-    #[error("its address is private, loopback or link-local")]
-    NotPublic,
-    /// Only after [`Request::within`].
-    #[error("the reply did not end in the time allowed")]
-    TooSlow,
-    /// Only after [`Request::unless_unchanged`].
-    #[error("it has not changed")]
-    Unchanged,
-    #[error("the server answered {code}")]
-    Status {
-        code: u16,
-        retry_after: Option<Duration>,
-        /// The `WWW-Authenticate` header.
-        challenge: Option<String>,
-    },
-    #[error("the reply is larger than the limit of {0} bytes")]
-    TooLarge(u64),
-    #[error("{0}")]
-    Redirect(&'static str),
-    #[error("{0}")]
-    Connection(String),
-    #[error("the transfer broke off: {0}")]
-    Interrupted(#[from] io::Error),
-}
-
-impl Error {
-    pub fn is_not_found(&self) -> bool {
-        matches!(
-            self.failure,
-            Failure::Status {
-                code: 404 | 410,
-                ..
-            }
-        )
-    }
-
-    pub fn is_unchanged(&self) -> bool {
-        matches!(self.failure, Failure::Unchanged)
-    }
-}
-
-impl Failure {
-    /// How long to wait before another attempt, if one could help.
-    fn pause(&self, attempt: u32) -> Option<Duration> {
-        let backoff = FIRST_PAUSE * 4_u32.pow(attempt - 1);
-        match self {
-            Self::Status {
-                code: 429 | 500 | 502..=504,
-                retry_after,
-                ..
-            } => Some(retry_after.unwrap_or(backoff)).filter(|pause| *pause <= LONGEST_PAUSE),
-            Self::Interrupted(_) => Some(backoff),
-            _ => None,
-        }
-    }
-}
-
-impl From<ureq::Error> for Failure {
-    fn from(error: ureq::Error) -> Self {
-        use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
-        match error {
-            ureq::Error::Io(error) => match error.kind() {
-                BrokenPipe | ConnectionReset | UnexpectedEof => Self::Interrupted(error),
-                _ => Self::Connection(error.to_string()),
-            },
-            ureq::Error::Timeout(ureq::Timeout::Resolve) => Self::Interrupted(io::Error::new(
-                io::ErrorKind::TimedOut,
-                "the name did not resolve in time",
-            )),
-            ureq::Error::Other(error) => match error.downcast() {
-                Ok(failure) => *failure,
-                Err(error) => Self::Connection(error.to_string()),
-            },
-            other => Self::Connection(other.to_string()),
-        }
-    }
 }
 
 /// One request that is safe to repeat.
@@ -443,31 +282,6 @@ impl Request {
     }
 }
 
-/// What bounds one exchange.
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    pub addresses: Addresses,
-    /// How long the service may stay silent.
-    pub silence: Duration,
-    pub total: Option<Duration>,
-}
-
-fn run(
-    url: &Url,
-    request: http::Result<http::Request<impl ureq::AsSendBody>>,
-    limits: Limits,
-) -> Result<http::Response<ureq::Body>, ureq::Error> {
-    let request = request?;
-    // A proxy's loopback is another machine's.
-    let proxy = CONFIG.proxy().filter(|_| !is_loopback(url));
-    let proxy = proxy.filter(|it| !it.is_no_proxy(request.uri()));
-    let agent = limits.addresses.agent(request.uri(), proxy.is_some())?;
-    let config = (agent.configure_request(request).proxy(proxy.cloned()))
-        .timeout_per_read(Some(limits.silence))
-        .timeout_global(limits.total);
-    agent.run(config.build())
-}
-
 fn next_hop(url: &Url, location: Option<&str>) -> Result<Url, Failure> {
     let next = location.and_then(|it| url.join(it).ok());
     let next = next.filter(|it| matches!(it.scheme(), "http" | "https"));
@@ -477,20 +291,6 @@ fn next_hop(url: &Url, location: Option<&str>) -> Result<Url, Failure> {
     }
     strip_credential(&mut next);
     Ok(next)
-}
-
-fn strip_credential(url: &mut Url) {
-    // These fail only for an address that cannot hold a credential.
-    let _ = (url.set_password(None), url.set_username(""));
-}
-
-/// `Retry-After` holds seconds or a date.
-fn retry_after(value: &str) -> Option<Duration> {
-    if let Ok(seconds) = value.parse() {
-        return Some(Duration::from_secs(seconds));
-    }
-    let until = DateTimeParser::new().parse_timestamp(value).ok()?;
-    Some((until.duration_since(clock::now()).try_into()).unwrap_or_default())
 }
 
 #[cfg(test)]

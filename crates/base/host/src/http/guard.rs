@@ -10,7 +10,8 @@ use ureq::unversioned::transport::time::Duration;
 use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 use ureq::{Agent, Timeout};
 
-use super::{CONFIG, CONNECT_TIMEOUT, Failure};
+use super::Failure;
+use super::transport::{CONFIG, CONNECT_TIMEOUT};
 
 /// Where a request may connect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
