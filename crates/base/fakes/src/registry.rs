@@ -22,6 +22,7 @@ struct State {
     files: BTreeMap<String, (&'static str, Vec<u8>)>,
     authorization: Option<String>,
     is_down: bool,
+    retry_after: Option<u64>,
 }
 
 pub struct Registry {
@@ -41,6 +42,9 @@ impl Registry {
                 .is_some_and(|it| request.headers.get("authorization") != Some(it));
             match state.files.get(&request.path) {
                 _ if state.is_down => Response::status(503),
+                _ if let Some(seconds) = state.retry_after => {
+                    Response::status(429).header("retry-after", seconds.to_string())
+                }
                 _ if is_refused => Response::status(401).header("www-authenticate", "Basic"),
                 Some((kind, body)) => Response::ok(body.clone()).header("content-type", *kind),
                 None => Response::status(404),
@@ -68,6 +72,11 @@ impl Registry {
 
     pub fn set_down(&self, is_down: bool) {
         self.state.lock().unwrap().is_down = is_down;
+    }
+
+    /// Refuses each request as one too many, and asks for a pause of so many seconds.
+    pub fn set_rate_limit(&self, retry_after: Option<u64>) {
+        self.state.lock().unwrap().retry_after = retry_after;
     }
 
     pub fn serve(&self, path: &str, body: impl Into<Vec<u8>>) {

@@ -4,6 +4,7 @@ mod credential;
 mod error;
 mod guard;
 mod once;
+mod rate_limit;
 mod transport;
 
 use std::io::{self, Read, Seek};
@@ -21,6 +22,7 @@ use self::error::retry_after;
 pub use self::error::{Error, Failure};
 pub use self::guard::{Addresses, is_public};
 pub use self::once::{Answer, send_once};
+pub use self::rate_limit::RateLimit;
 pub use self::transport::Limits;
 use self::transport::{SILENCE_TIMEOUT, run};
 use crate::Network;
@@ -191,6 +193,7 @@ impl Request {
             let is_in_time = |pause: &Duration| self.time_left().is_none_or(|left| *pause < left);
             let pause = failure.pause(attempt).filter(is_in_time);
             let Some(pause) = pause.filter(|_| attempt < ATTEMPTS) else {
+                RateLimit::note(&failure);
                 let address = url[..url::Position::AfterPath].to_owned();
                 return Err(Error { address, failure });
             };

@@ -7,6 +7,7 @@ use bumpgate_agent::{Agent, Settings};
 use bumpgate_check::VerifyOptions;
 use bumpgate_core::{Effect, Status, Verdict, counted};
 use bumpgate_host::git::{CommitId, Repository};
+use bumpgate_host::http::RateLimit;
 use bumpgate_land::Place;
 use bumpgate_pulls::{Desk, Error, Judged, Passage, Prospect, Ruling};
 use jiff::Timestamp;
@@ -104,6 +105,10 @@ impl Job<'_> {
                 outcome.ending = Ending::Parked {
                     until: wait_ends(&judged),
                 }
+            }
+            (Verdict::Inconclusive, _) if let Some(RateLimit { until }) = RateLimit::met() => {
+                outcome.ending = Ending::Parked { until };
+                outcome.summary = format!("it waits for a rate limit; {}", outcome.summary);
             }
             _ => outcome.next_step = next_step(&judged, verdict),
         }

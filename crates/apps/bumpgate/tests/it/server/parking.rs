@@ -79,6 +79,25 @@ fn a_rate_limit_parks_a_job_and_rests_its_repository() {
 }
 
 #[test]
+fn a_registrys_rate_limit_parks_a_run_and_it_resumes() {
+    let forge = Fake::github();
+    let organisation = Organisation::on(1, &forge, "");
+    let (world, project) = (&organisation.world, organisation.project(&forge, ""));
+    let (number, head) = project.offer(0, GOOD);
+    world.registry.set_rate_limit(Some(0));
+    let server = Server::start(world, "");
+    until(world, "parked", || {
+        let timeline = world.run("runs show 1 --format json").json["timeline"].to_string();
+        timeline.contains("waits for a rate limit").then_some(())
+    });
+
+    world.registry.set_rate_limit(None);
+    server.finds(number, "waiting", "merge it");
+    project.shows(&head, Outcome::Success, "pass");
+    assert_eq!(runs(world).len(), 1);
+}
+
+#[test]
 fn a_repair_waits_for_the_models_quota_and_resumes() {
     let forge = Fake::github();
     let model = http::Server::start(|_| Response::status(429).header("retry-after", "3"));
