@@ -47,6 +47,8 @@ impl Cli {
 }
 
 pub fn main() -> ExitCode {
+    #[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
+    bumpgate_host::static_build::keep_to_built_in_lookups();
     bumpgate_host::sandbox::serve_if_asked();
     bumpgate_agent::serve_if_asked();
     let Cli { command, context } = Cli::read(env::args_os()).unwrap_or_else(|error| error.exit());

@@ -15,6 +15,8 @@ pub mod program;
 pub mod sandbox;
 mod scratch;
 pub mod user_file;
+#[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
+pub mod static_build;
 mod whole;
 
 pub use beneath::open_beneath;
