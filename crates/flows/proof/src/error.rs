@@ -9,23 +9,17 @@ pub enum Error {
     Check(#[from] bumpgate_check::Error),
     #[error(transparent)]
     Ledger(#[from] bumpgate_ledger::Error),
-    #[error("{reason}")]
-    Refused { reason: String, remedy: String },
 }
 
 impl Error {
     pub(crate) fn refused(reason: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self::Refused {
-            reason: reason.into(),
-            remedy: remedy.into(),
-        }
+        bumpgate_check::Error::refused(reason, remedy).into()
     }
 
     pub fn remedy(&self) -> Option<String> {
         match self {
             Self::Check(error) => error.remedy(),
             Self::Ledger(error) => error.remedy().map(str::to_owned),
-            Self::Refused { remedy, .. } => Some(remedy.clone()),
         }
     }
 }

@@ -41,7 +41,9 @@ impl From<bumpgate_proof::Error> for Failure {
     fn from(error: bumpgate_proof::Error) -> Self {
         match error {
             bumpgate_proof::Error::Check(error) => error.into(),
-            other => Self::new(other.to_string(), other.remedy()),
+            other @ bumpgate_proof::Error::Ledger(_) => {
+                Self::new(other.to_string(), other.remedy())
+            }
         }
     }
 }
