@@ -71,6 +71,21 @@ impl Unlocked {
         projects.collect()
     }
 
+    /// The projects at the root, which declared checks need installed whatever the update moves.
+    pub fn unchanged(base: &dyn Files, head: &dyn Files) -> Vec<Self> {
+        let root = RepoPath::root();
+        let project = |(manifest, project): (_, Project)| Self {
+            lockfile: project.lockfile.path,
+            manifests: vec![manifest],
+            changes: Vec::new(),
+            groups: ranges::groups([base, head], &root, &[]),
+        };
+        standing(base, head, &root)
+            .into_iter()
+            .map(project)
+            .collect()
+    }
+
     /// Only a run of its tests can judge the pin, and for that it must be installed.
     fn running_on_a_moved_pin(
         diff: &Diff,

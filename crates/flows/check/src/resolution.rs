@@ -75,7 +75,7 @@ impl<'a> Resolver<'a> {
     /// `assessment` has what the changed files alone gave away. A project that cannot be resolved
     /// keeps its `lock/no-lockfile` there.
     fn resolve(&self, update: &mut Update, assessment: &mut Assessment) -> Result<(), Error> {
-        for project in Unlocked::find(&update.diff, &update.base, &update.head) {
+        for project in self.projects(update) {
             let manifest = &project.manifests[0];
             self.progress
                 .step(&format!("resolving the ranges of {manifest}"));
@@ -109,6 +109,22 @@ impl<'a> Resolver<'a> {
             assessment.cover(CHECK, manifest, Status::gap(reason, next_step));
         }
         Ok(())
+    }
+
+    /// Declared checks also run on an image or a pin, which belongs to no project.
+    fn projects(&self, update: &Update) -> Vec<Unlocked> {
+        use bumpgate_core::Ecosystem::{Nix, Oci, Toolchain};
+        let mut projects = Unlocked::find(&update.diff, &update.base, &update.head);
+        let mut changes = update.diff.lockfiles.iter().flat_map(|it| &it.changes);
+        let checks = self.policy.checks.as_ref();
+        if checks.is_some_and(bumpgate_verify::Checks::replace_detection)
+            && changes.any(|it| matches!(it.package.ecosystem, Nix | Oci | Toolchain))
+        {
+            let mut more = Unlocked::unchanged(&update.base, &update.head);
+            more.retain(|new| projects.iter().all(|it| it.lockfile != new.lockfile));
+            projects.extend(more);
+        }
+        projects
     }
 
     fn side(

@@ -173,3 +173,12 @@ fn an_update_of_ranges_alone_can_land() {
     assert_eq!(landed.code, 0, "{}{}", landed.stdout, landed.stderr);
     assert!(world.sh("git show main:package.json").contains("<3"));
 }
+
+#[test]
+fn declared_checks_find_it_installed_when_only_a_pin_moves() {
+    let world = library(&json!({ "dependencies": { "greeter": "<2" } }), "true");
+    let policy = "checks.test = 'grep hello node_modules/greeter/index.js'";
+    world.write(&[("bumpgate.toml", policy), (".tool-versions", "jq 1.7.0\n")]);
+    let outcome = world.branch("echo jq 1.7.1 > .tool-versions").check();
+    outcome.is("pass").covers("ran", "installed as locked");
+}
