@@ -171,6 +171,8 @@ fn judge(
     if update.changed.is_empty() && !update.is_gated {
         return Err(update.nothing_to_check());
     }
+    // Before the downloads, so that this run fetches again whatever it needs.
+    home.prune(request.network);
     specs::take_up(&mut update, &policy, options.merging)?;
     let today = clock::date_of(options.now);
     let runs = |stage| options.runs(stage);

@@ -18,8 +18,6 @@ pub(crate) fn assess(
     home: &Home,
     progress: &dyn Progress,
 ) -> Assessment {
-    // Before the downloads, so that this run fetches again whatever it needs.
-    home.prune(request.network);
     let forge = Forge::from_env(home, request.network);
     let mut security = Assessment::default();
     if options.runs(Stage::Advisories) {

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use anstyle::Style;
-use bumpgate_core::{Effect, Report, Severity, Status, Verdict, counted};
+use bumpgate_core::{Effect, Report, Rule, Severity, Status, Verdict, counted};
 use bumpgate_fix::{Aim, Exposed, Fix, Outcome};
 use bumpgate_report::printable;
 use serde_json::{Value, json};
@@ -111,7 +111,7 @@ fn headline(outcome: &Outcome, aim: Aim) -> String {
         (Aim::Fix(_), true) if outcome.gaps.is_empty() => {
             format!("{target} has no advisory to fix")
         }
-        (Aim::Fix(_), true) => format!("{target} could not be scanned in full"),
+        (Aim::Fix(_), true) => format!("{target} has no advisory to fix in what could be scanned"),
         (Aim::Fix(_), false) => format!(
             "{branches} for {cleared} of the {} on {target}",
             counted(cleared + left, "advisory")
@@ -157,6 +157,10 @@ fn fix_lines(fix: &Fix, target: &str) -> Vec<String> {
                 .existed
                 .then(|| "an earlier run made this branch".to_owned()),
         );
+        let findings = judged.report.assessment.findings.iter();
+        let floors =
+            findings.filter(|it| (it.rule, it.effect) == (Rule::RuntimeFloor, Effect::Note));
+        lines.extend(floors.map(|it| format!("note: {}", it.message)));
         let holds = holds(&judged.report);
         let next = format!("next: bumpgate check --base {target} --head {}", fix.branch);
         let next = (!holds.is_empty()).then_some(next);
