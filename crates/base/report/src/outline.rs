@@ -218,18 +218,20 @@ fn headline(report: &Report) -> String {
             };
             format!("commit {} {may} be pushed", short_commit(&revisions.head))
         }
-        (Subject::Scan { path }, Verdict::Pass) if !report.assessment.findings.is_empty() => {
-            format!("there are only notes on {path}")
-        }
-        (Subject::Scan { path }, Verdict::Pass) if is_partial => {
-            format!("no advisory affects what could be read of {path}")
-        }
-        (Subject::Scan { path }, Verdict::Pass) => format!("no advisory affects {path}"),
-        (Subject::Scan { path }, Verdict::Inconclusive) => {
+        (Subject::Scan { path }, verdict) => {
             let path = if path == "." { "this directory" } else { path };
-            format!("{path} could not be scanned in full")
+            match verdict {
+                Verdict::Pass if !report.assessment.findings.is_empty() => {
+                    format!("there are only notes on {path}")
+                }
+                Verdict::Pass if is_partial => {
+                    format!("no advisory affects what could be read of {path}")
+                }
+                Verdict::Pass => format!("no advisory affects {path}"),
+                Verdict::Inconclusive => format!("{path} could not be scanned in full"),
+                _ => backlog::headline(report, path),
+            }
         }
-        (Subject::Scan { path }, _) => backlog::headline(report, path),
         (Subject::Check(_) | Subject::Audit, Verdict::Pass) => {
             format!("nothing holds {update}{caveat}")
         }

@@ -27,10 +27,10 @@ struct Climb {
 }
 
 pub(crate) fn run(run: &Run, needs: &[Need]) -> Result<Outcome, Error> {
-    run.progress.step(&format!(
-        "choosing releases for {}",
-        counted(needs.len(), "package")
-    ));
+    if !needs.is_empty() {
+        let packages = counted(needs.len(), "package");
+        (run.progress).step(&format!("choosing releases for {packages}"));
+    }
     let ladders = parallel::map(needs, PLANNERS, |need| Ladder::of(run, need));
     let climb = |ladder: &Ladder| Climb {
         rung: 0,

@@ -46,7 +46,7 @@ fn a_scan_shows_severity_chain_and_fix_and_keeps_outside_text_as_text() {
     let outcome = imported().run("scan --offline");
     assert_eq!(outcome.code, 1);
     for text in [
-        "2 advisories affect 2 packages in .",
+        "2 advisories affect 2 packages in this directory",
         "@shop/left 1.1.0+build  web app/package-lock.json:",
         "  via app\n",
         r"critical  TEST-1  fixed in 1.2.0  Runs [a link](https://bad.example) \u{1b}[2J",

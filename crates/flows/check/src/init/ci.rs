@@ -114,7 +114,7 @@ fn installed_tools(line: &str) -> Vec<String> {
 
 fn only_prints(command: &str) -> bool {
     let prints = pattern!(
-        r"\A(?:(?:echo|printf|ls|pwd|printenv|which|whoami|uname|cat|git status|go env|pip (?:list|freeze))(?:\s[^>|;&]*)?|env|(?:[\w./-]+\s+(?:--version|version)|(?:node|p?npm|yarn|bun|ruby|php|mvn|rustc|cargo|gcc|python[\d.]*)\s+-[vV]+)(?:\s+--verbose)?(?: \|\| true)?|cd \S+ *&& *ls|set -x)\z"
+        r"\A(?:(?:echo|printf|ls|pwd|printenv|which|whoami|uname|cat|git status|go env|pip (?:list|freeze))(?:\s[^>|;&]*)?|env|(?:[\w./-]+\s+(?:--version|version)|(?:node|p?npm|yarn|bun|ruby|php|mvn|rustc|cargo|gcc|python[\d.]*)\s+-[vV]+)(?:\s+--verbose)?(?: \|\| true)?|cd \S+ *&& *ls|set -x|exit 0)\z"
     );
     prints.is_match(command) && !command.contains("$(")
 }
@@ -327,7 +327,7 @@ fn without_set_up(line: &str) -> Option<String> {
 
 fn is_test(script: &str) -> bool {
     let runs_tests = pattern!(concat!(
-        r"(?:\A|[\s:/])(?:(?:run[_-])?tests?|pytest|unittest|jest|vitest|mocha|ava|nextest|gotestsum|phpunit|rspec|tox|cov|coverage)(?:[\s:.-]|\z)",
+        r"(?:\A|[\s:/])(?:(?:run[_-])?tests?|unit|pytest|unittest|jest|vitest|mocha|ava|nextest|gotestsum|phpunit|rspec|tox|cov|coverage)(?:[\s:.-]|\z)",
         r"|\bmvn\s.*\b(?:verify|install|package)\b"
     ));
     let runs_none = pattern!(concat!(
