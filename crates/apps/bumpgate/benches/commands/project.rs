@@ -124,7 +124,7 @@ impl Project {
         let feeds = (0..FEEDS * scale).map(|it| self.feeds.url(&format!("/{it}")));
         let policy = format!(
             "[checks]\ntest = 'node src/s0.js'\n[[land]]\nup_to = 'minor'\nunexercised = true\n\
-             [proof.provers]\nci = '{}'\n[proof.approvers]\nreader = '{}'\n\
+             [proof.provers]\nci = '{}'\n[proof.approvers]\n'reader@mail.example' = '{}'\n\
              [watch.categories.news]\nfeeds = {:?}\nsinks = [{{ kind = 'file', path = '{}' }}]\n",
             key("prover").trim(),
             key(".ssh/id_ed25519").trim(),
