@@ -173,3 +173,28 @@ fn another_site_can_change_nothing() {
         401
     );
 }
+
+#[test]
+fn an_ended_session_and_an_unlisted_repository_get_nothing() {
+    let organisation = Organisation::new(1);
+    let only_ours = "db_update = 'never'\n[[repository]]\nname = 'github:acme/*'\n";
+    organisation.world.write_home(&[("server.toml", only_ours)]);
+    let server = Server::start(&organisation.world, "--jobs 0");
+
+    let statuses = ["99999999999", "1"].map(|ends| {
+        let session = format!(
+            "bumpgate_session={ends}.{}",
+            &signature(TOKEN, ends)["sha256=".len()..]
+        );
+        send("GET", &server.url, &[("cookie", &session)], "")
+            .unwrap()
+            .status
+    });
+    assert_eq!(statuses, [200, 401]);
+
+    let statuses = ["acme/app", "other/app"].map(|name| {
+        let opened = json!({"repository": {"full_name": name}, "pull_request": {"number": 1}});
+        server.hook("github", &opened)
+    });
+    assert_eq!(statuses, [202, 200]);
+}
