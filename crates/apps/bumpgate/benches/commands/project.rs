@@ -125,7 +125,7 @@ impl Project {
         let policy = format!(
             "[checks]\ntest = 'node src/s0.js'\n[[land]]\nup_to = 'minor'\nunexercised = true\n\
              [proof.provers]\nci = '{}'\n[proof.approvers]\n'reader@mail.example' = '{}'\n\
-             [watch.categories.news]\nfeeds = {:?}\nsinks = [{{ kind = 'file', path = '{}' }}]\n",
+             [watch.categories.news]\nfeeds = {:?}\nsinks = [{{ kind = 'markdown', path = '{}' }}]\n",
             key("prover").trim(),
             key(".ssh/id_ed25519").trim(),
             feeds.collect::<Vec<_>>(),
