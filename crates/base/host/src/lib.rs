@@ -14,9 +14,9 @@ pub mod parallel;
 pub mod program;
 pub mod sandbox;
 mod scratch;
-pub mod user_file;
 #[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
 pub mod static_build;
+pub mod user_file;
 mod whole;
 
 pub use beneath::open_beneath;

@@ -111,7 +111,8 @@ impl Analysis<'_> {
     fn list(&mut self, program: &Program, items: Items) -> Value {
         const ENOUGH_FOR_A_COMMAND: usize = 8;
         let items = self.each(program, items);
-        let is_byte = |it: &Value| matches!(it.shape, Shape::Number(0..=255));
+        let is_byte =
+            |it: &Value| matches!(it.shape, Shape::Number(0..=255) | Shape::Counter(0..=255));
         if items.len() >= ENOUGH_FOR_A_COMMAND && items.iter().all(is_byte) {
             return Value::list(items).with(&self.mark(Origin::Encoded, "numbers"));
         }
@@ -229,7 +230,7 @@ impl Analysis<'_> {
                 }
             }
             // The parts of a pair, such as a temporary file's handle and path.
-            (Shape::File(_), Shape::Number(_)) => object.clone(),
+            (Shape::File(_), Shape::Number(_) | Shape::Counter(_)) => object.clone(),
             _ => object.element(),
         }
     }

@@ -204,7 +204,12 @@ impl Analysis<'_> {
             Shape::Library(_) => 1,
             _ => return None,
         };
-        let is_constant = |it: &Value| matches!(it.shape, Shape::Text(_) | Shape::Number(_));
+        let is_constant = |it: &Value| {
+            matches!(
+                it.shape,
+                Shape::Text(_) | Shape::Number(_) | Shape::Counter(_)
+            )
+        };
         let cost = size * items.len();
         (items.iter().all(is_constant) && cost <= MAX_STEPS && self.spend(cost)).then_some(())?;
         let apply = |item: &Value| match function.shape {
@@ -227,7 +232,9 @@ impl Analysis<'_> {
 
     pub(super) fn xor(&mut self, left: &Value, right: &Value) -> Value {
         let mut result = Value::from(Marks::union([left, right]));
-        if let (Shape::Number(left), Shape::Number(right)) = (&left.shape, &right.shape) {
+        if let Shape::Number(left) | Shape::Counter(left) = left.shape
+            && let Shape::Number(right) | Shape::Counter(right) = right.shape
+        {
             result.shape = Shape::Number(left ^ right);
         }
         if (result.marks.of(Origin::Encoded)).any(|it| &*it.detail != "numbers") {
@@ -277,7 +284,7 @@ impl Analysis<'_> {
     pub(super) fn characters(&mut self, arguments: &Arguments) -> Value {
         let codes = || arguments.positional.iter().flat_map(Value::items);
         let character = |code: &Value| match code.shape {
-            Shape::Number(code) => char::from_u32(code.try_into().ok()?),
+            Shape::Number(code) | Shape::Counter(code) => char::from_u32(code.try_into().ok()?),
             _ => None,
         };
         let mut marks = arguments.marks();
