@@ -166,7 +166,7 @@ impl Judge<'_> {
             let is_spared = matches!(comparison, Comparison::Unknown(..))
                 && [on_head, on_base] == [Some(Lack::Network); 2]
                 && planned.check.name == "lint"
-                && !attempts.last().results.cut_short
+                && control.is_ok_and(|it| fails_as_before(attempts.last(), it.last()))
                 && base_passes_tests
                 && !self.job.is_declared;
             if is_spared {
@@ -381,6 +381,15 @@ impl Judge<'_> {
         };
         Finding { package, ..finding }
     }
+}
+
+/// It ran to its end, and names no fault that the base lacks.
+fn fails_as_before(head: &Attempt, base: &Attempt) -> bool {
+    let is_old = |it: &Failure| base.results.failures.iter().any(|old| old.name == it.name);
+    head.outcome == Outcome::Failed
+        && !head.results.cut_short
+        && head.results.failures.iter().all(is_old)
+        && !matches!(tools::compare(head, Some(base)), Complaints::New(_))
 }
 
 /// A placeholder such as `echo no tests yet` is known to run none.

@@ -133,6 +133,17 @@ fn a_lint_that_needs_the_network_hides_no_test_of_its_script() {
 }
 
 #[test]
+fn a_lint_that_needs_the_network_is_not_spared_a_new_complaint() {
+    let lint = "grep -q hello node_modules/greeter/index.js || echo 'a.ts(3,7): error TS2322: no'
+        echo getaddrinfo EAI_AGAIN links.example; exit 1";
+    let unit = "echo TAP version 13; echo 1..1; echo ok 1 - loads";
+    let scripts = json!({ "lint": "sh lint.sh", "test": "sh unit.sh" });
+    World::npm(&scripts, &[("lint.sh", lint), ("unit.sh", unit)])
+        .check()
+        .is("inconclusive");
+}
+
+#[test]
 fn a_flake_needs_review_unless_the_base_flakes_too() {
     let head_only = format!("word === 'hello' || {SECOND_TIME}");
     World::npm_tested(&[("wobbles", &head_only)])
