@@ -33,9 +33,12 @@ pub fn without_lints(files: &dyn Files, project: &Project, check: &Check) -> Opt
 fn is_lint(files: &dyn Files, check: &Check, step: &str) -> bool {
     let call = pattern!(r"\A(npm|pnpm|yarn|bun) (run )?([\w-]+:)*(lint|format|fmt)(:[\w:.-]+)?\z");
     let lints = |it: &DevTool| matches!(it.kind, ToolKind::Linter | ToolKind::Formatter);
+    let calls_a_lint = |command: &str| DevTool::called_in(command).any(lints);
     let expanded = scripts::expand(files, &Check::new("", step, &check.directory));
-    (call.is_match(step) || DevTool::called_in(step).any(lints))
-        && expanded.is_some_and(|it| !names_a_runner(&it))
+    // `test:format` may as well test a function of that name.
+    let may_test = pattern!(r" test[\w-]*:([\w-]+:)*(format|fmt)\b").is_match(step);
+    let is_named_so = |body: &str| call.is_match(step) && (!may_test || calls_a_lint(body));
+    expanded.is_some_and(|it| (is_named_so(&it) || calls_a_lint(step)) && !names_a_runner(&it))
 }
 
 fn steps(scripts: &Value, name: &str, client: &str) -> Option<Vec<String>> {
@@ -99,6 +102,7 @@ mod tests {
             ("eslint . && cd web && mocha", ""),
             ("eslint . && mocha || true", ""),
             ("tsc && mocha", ""),
+            ("npm run test:format && mocha", ""),
         ] {
             let scripts = json!({
                 "test": test, "test:unit": "mocha", "test:unit:watch": "mocha -w",
