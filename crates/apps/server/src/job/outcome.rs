@@ -26,6 +26,10 @@ pub(crate) enum Ending {
     Parked {
         until: Option<Timestamp>,
     },
+    /// A rate limit, which may come back each time with a new end.
+    Throttled {
+        until: Option<Timestamp>,
+    },
     Unadmitted,
     /// It has no verdict, for a reason that a second try would meet too.
     Halted,

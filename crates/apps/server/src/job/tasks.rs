@@ -107,7 +107,7 @@ impl Job<'_> {
                 }
             }
             (Verdict::Inconclusive, _) if let Some(RateLimit { until }) = RateLimit::met() => {
-                outcome.ending = Ending::Parked { until };
+                outcome.ending = Ending::Throttled { until };
                 outcome.summary = format!("it waits for a rate limit; {}", outcome.summary);
             }
             _ => outcome.next_step = next_step(&judged, verdict),

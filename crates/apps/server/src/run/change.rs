@@ -65,7 +65,7 @@ impl Run {
                 self.due_at = Some(now);
             }
             Ending::Waiting => self.wait(State::Waiting, summary, next_step, now),
-            Ending::Parked { until: None }
+            Ending::Parked { until: None } | Ending::Throttled { .. }
                 if now.duration_since(self.parked_since(summary, now)) > PARKING_PATIENCE =>
             {
                 let reason = format!("after a day, still {summary}");
@@ -80,6 +80,16 @@ impl Run {
                 self.due_at = Some(
                     until.unwrap_or_else(|| after_a_rest(self.parked_since(summary, now), now)),
                 );
+            }
+            Ending::Throttled { until } => {
+                self.enter(State::Parked, summary, now);
+                self.awaits_checks = false;
+                let since = self.parked_since(summary, now);
+                let rest = after_a_rest(since, now);
+                // The server's word is taken once. After that it is asked ever more seldom.
+                let soon = now + SignedDuration::from_secs(1);
+                let earliest = if since == now { soon } else { rest };
+                self.due_at = Some(until.map_or(rest, |it| it.max(earliest)));
             }
             Ending::Unadmitted => {
                 let head = self.head().unwrap_or_default();
