@@ -40,7 +40,7 @@ const COMMANDS: &[(&str, i32)] = &[
     ("check --head update --only diff,advisories,audit,impact", 4),
     ("check --head update", 0),
     ("check --head update --format json", 0),
-    ("repair --head major --dry-run", 0),
+    ("repair --head major --dry-run", 3),
     ("fix --dry-run", 0),
     ("fix p0", 0),
     ("upgrade p1@1.1.0", 0),
@@ -53,8 +53,11 @@ const COMMANDS: &[(&str, i32)] = &[
     ("proof verify --head update", 0),
     ("spec list", 0),
     ("spec status s0", 0),
-    ("watch collect --allow-private-feeds", 0),
-    ("watch digest", 0),
+    (
+        "watch collect --state-dir ../watch --allow-private-feeds",
+        0,
+    ),
+    ("watch digest --state-dir ../watch", 0),
     ("check --pr 1 --publish", 0),
     ("publish --pr 1", 0),
 ];
