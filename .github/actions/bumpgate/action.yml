@@ -10,7 +10,7 @@ runs:
       working-directory: ${{ runner.temp }}
       env:
         # The default branch's, so that a pull request is not judged by its own code.
-        INSTALL: cargo install --locked --git "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" bumpgate
+        INSTALL: rustup default 1.95 && cargo install --locked --git "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" bumpgate
       run: |
         sudo apt-get update -qq
         sudo apt-get install -qq -y bubblewrap
