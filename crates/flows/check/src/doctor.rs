@@ -82,8 +82,6 @@ fn git() -> Diagnosis {
 }
 
 fn sandbox() -> Diagnosis {
-    const REMEDY: &str =
-        "install bubblewrap 0.8 or newer (`apt install bubblewrap`), and allow user namespaces";
     match Sandbox::detect() {
         Ok(sandbox @ Sandbox::Bubblewrap(_)) => {
             Diagnosis::new("sandbox", sandbox.name(), Health::Good)
@@ -95,10 +93,10 @@ fn sandbox() -> Diagnosis {
             Diagnosis::new(
                 "sandbox",
                 format!("{}, which has no loopback: {why}", weaker.name()),
-                improvable(REMEDY),
+                improvable(Sandbox::REMEDY),
             )
         }
-        Err(why) => Diagnosis::new("sandbox", why, lacking(REMEDY)),
+        Err(why) => Diagnosis::new("sandbox", why, lacking(Sandbox::REMEDY)),
     }
 }
 

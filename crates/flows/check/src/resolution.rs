@@ -138,8 +138,8 @@ impl<'a> Resolver<'a> {
         } else {
             Sandbox::detect()
         };
-        let sandbox = sandbox
-            .map_err(|why| relock::Error::Obstacle(Obstacle::new(why, "install bubblewrap")))?;
+        let sandbox =
+            sandbox.map_err(|why| relock::Error::Obstacle(Obstacle::new(why, Sandbox::REMEDY)))?;
         let relock = Relock {
             sandbox: &sandbox,
             home: self.home,

@@ -1,4 +1,5 @@
 use bumpgate_host::git::GitError;
+use bumpgate_host::sandbox::Sandbox;
 
 /// Why there is no outcome. Trouble with one package is part of the outcome instead.
 #[derive(Debug, thiserror::Error)]
@@ -31,10 +32,10 @@ impl Error {
             Self::NotAVersion(_) => {
                 "name one exact release, such as 4.1.0, and no range or tag".to_owned()
             }
-            Self::NoSandbox(_) => {
-                "install bubblewrap, or pass --no-sandbox on a machine with nothing to lose"
-                    .to_owned()
-            }
+            Self::NoSandbox(_) => format!(
+                "{}; or pass --no-sandbox on a machine with nothing to lose",
+                Sandbox::REMEDY
+            ),
         })
     }
 }

@@ -175,7 +175,7 @@ impl Settler<'_> {
                 let reason = format!("there is no sandbox to run its tool in: {reason}");
                 return Ok(Err(Refusal::Obstacle(Obstacle::new(
                     reason,
-                    "install bubblewrap",
+                    Sandbox::REMEDY,
                 ))));
             }
         };

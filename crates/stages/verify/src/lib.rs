@@ -54,7 +54,6 @@ use crate::record::Run;
 use crate::run::{Revision, Runner};
 
 const STAGE: &str = "verify";
-const INSTALL: &str = "install bubblewrap, for example with `apt install bubblewrap`";
 
 pub struct Verify<'a> {
     pub diff: &'a Diff,
@@ -215,7 +214,9 @@ fn find_sandbox(options: Options) -> Result<Sandbox, Obstacle> {
     Sandbox::detect().map_err(|reason| {
         Obstacle::new(
             format!("there is no sandbox to run the checks in: {reason}"),
-            format!("{INSTALL}, or pass --no-sandbox on a machine with nothing to lose"),
+            format!(
+"{}; on a machine with nothing to lose, `check`, `gate`, `repair` and `fix` take --no-sandbox",
+Sandbox::REMEDY),
         )
     })
 }
@@ -235,7 +236,7 @@ fn sandbox(options: Options, assessment: &mut Assessment) -> Option<Sandbox> {
             Status::RAN,
             Some((
                 "checks ran in the weaker sandbox, Landlock and seccomp, which has no loopback",
-                INSTALL,
+                Sandbox::REMEDY,
             )),
         ),
         Sandbox::Unconfined => (

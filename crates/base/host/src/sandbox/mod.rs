@@ -59,6 +59,13 @@ pub struct Access {
 }
 
 impl Sandbox {
+    /// The next step where there is none, or only the weaker one.
+    pub const REMEDY: &str = if cfg!(target_os = "linux") {
+        "install bubblewrap 0.8 or newer (`apt install bubblewrap`), and allow user namespaces"
+    } else {
+        "run it on Linux"
+    };
+
     /// The strongest sandbox that works here, unless `BUMPGATE_SANDBOX` names one.
     /// The error says why each candidate does not.
     pub fn detect() -> Result<Self, String> {

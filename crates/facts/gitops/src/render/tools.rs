@@ -57,7 +57,7 @@ pub(super) fn output(
         timeout: TIMEOUT,
     };
     let (exit, said) = run(&invocation).map_err(|error| {
-        let next_step = "install bubblewrap, or see what `bumpgate doctor` says";
+        let next_step = "see what `bumpgate doctor` says of the sandbox";
         Trouble::obstacle(format!("{name} could not be started: {error}"), next_step)
     })?;
     let said = String::from_utf8_lossy(&said).replace(&format!("{}/", text(directory)), "");
