@@ -66,7 +66,7 @@ fn bound_above(bound: &str, version: &str) -> String {
     let last = numbers(bound).iter().rposition(|&it| it != 0).unwrap_or(0);
     let mut next = numbers(version);
     next.resize(last + 1, 0);
-    next[last] += 1;
+    next[last] = next[last].saturating_add(1);
     let next: Vec<_> = next.iter().map(u64::to_string).collect();
     shaped_like(bound, &next.join("."))
 }
