@@ -60,11 +60,12 @@ pub fn assess_each(stage: &Impact<'_>, inspect: &(dyn Fn(&Study<'_>) + Sync)) ->
         Sources::new(stage.head),
         Client::new(stage.home, stage.network),
     );
+    let origins = releases::Origins::new(&client);
     let examine = |moved: &Move<'_>| {
         stage
             .progress
             .step(&format!("finding the uses of {}", moved.new.id.name));
-        study::examine(stage, &client, &sources, moved, |study| {
+        study::examine(stage, &origins, &sources, moved, |study| {
             inspect(study);
             rules::assess(stage, study)
         })

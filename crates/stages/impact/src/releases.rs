@@ -1,6 +1,8 @@
 //! The files of a release, from the cache that the audit fills.
 
-use bumpgate_core::{Ecosystem, Files, PackageId, ReadError, RepoPath, Status};
+use std::sync::Arc;
+
+use bumpgate_core::{Ecosystem, Files, Memo, PackageId, ReadError, RepoPath, Status};
 use bumpgate_host::git::CommitId;
 use bumpgate_host::git::remote::{Address, Remote, RemoteError};
 use bumpgate_lockfiles::{Lockfile, Package, Source};
@@ -17,16 +19,23 @@ pub(crate) struct Release {
 
 /// Where the packages beside one that moved come from.
 pub(crate) enum Origin<'a> {
-    Registries(Registries<'a>),
+    Registries(Arc<Registries<'a>>),
     Forge(Box<Remote>),
 }
 
-impl<'a> Origin<'a> {
-    pub(crate) fn of(
-        stage: &Impact<'_>,
-        client: &'a Client,
-        moved: &Move<'_>,
-    ) -> Result<Self, Status> {
+/// Finding a file's registries reads every package of it, so that is done once for each file.
+pub(crate) struct Origins<'a> {
+    client: &'a Client,
+    registries: Memo<(RepoPath, Ecosystem), Result<Arc<Registries<'a>>, Status>>,
+}
+
+impl<'a> Origins<'a> {
+    pub(crate) fn new(client: &'a Client) -> Self {
+        let registries = Memo::default();
+        Self { client, registries }
+    }
+
+    pub(crate) fn of(&self, stage: &Impact<'_>, moved: &Move<'_>) -> Result<Origin<'a>, Status> {
         let ecosystem = moved.new.id.ecosystem;
         if ecosystem == Ecosystem::Github {
             let address = match &moved.new.source {
@@ -44,7 +53,7 @@ impl<'a> Origin<'a> {
                 stage.home,
                 stage.network,
             );
-            return Ok(Self::Forge(Box::new(remote)));
+            return Ok(Origin::Forge(Box::new(remote)));
         }
         let project = Project {
             tip: stage.tip,
@@ -52,12 +61,16 @@ impl<'a> Origin<'a> {
             base: moved.diff.base.as_ref(),
             registries: stage.registries,
         };
-        let registries = Registries::configured(client, ecosystem, &project);
-        registries
-            .map(Self::Registries)
-            .map_err(|it| unfetched(&it))
+        let configure = || match Registries::configured(self.client, ecosystem, &project) {
+            Ok(registries) => Ok(Arc::new(registries)),
+            Err(error) => Err(unfetched(&error)),
+        };
+        let key = (moved.diff.path.clone(), ecosystem);
+        self.registries.get(key, configure).map(Origin::Registries)
     }
+}
 
+impl Origin<'_> {
     pub(crate) fn release(&self, package: &Package) -> Result<Release, Status> {
         match self {
             Self::Registries(registries) => archive(registries, package),

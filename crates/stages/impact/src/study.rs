@@ -1,10 +1,9 @@
 use bumpgate_api::{Impact as Uses, Update};
 use bumpgate_core::{Files, Status};
-use bumpgate_registries::Client;
 
 use crate::moves::Move;
 use crate::project::Sources;
-use crate::releases::{Origin, Release};
+use crate::releases::{Origin, Origins, Release};
 use crate::{Impact, siblings};
 
 /// Both releases of one package, held against the project.
@@ -21,13 +20,13 @@ pub struct Study<'a> {
 
 pub(crate) fn examine<T>(
     stage: &Impact<'_>,
-    client: &Client,
+    origins: &Origins<'_>,
     sources: &Sources<'_>,
     moved: &Move<'_>,
     judge: impl FnOnce(&Study<'_>) -> T,
 ) -> Result<T, Status> {
     let (language, package) = (moved.language, moved.new.id.name.as_str());
-    let origin = &Origin::of(stage, client, moved)?;
+    let origin = &origins.of(stage, moved)?;
     let new = origin.with_declarations(moved, moved.new, Some(moved.head))?;
     let old = origin.with_declarations(moved, moved.old, moved.diff.base.as_ref())?;
     let surface = |release: &Release, files: &dyn Files| {
