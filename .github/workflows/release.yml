@@ -40,7 +40,7 @@ jobs:
           persist-credentials: false
       - run: rustup default 1.95
       - name: Build each crate from its package
-        run: cargo package --locked --workspace --exclude bumpgate-fakes
+        run: cargo package --locked --workspace --exclude bumpgate-fakes --exclude bumpgate-fuzz
 
   draft:
     needs: [archive, packages]
