@@ -4,7 +4,9 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use crate::{Environment, Project, Site, pattern};
+use regex::regex;
+
+use crate::{Environment, Project, Site};
 
 /// Where Playwright looks for them, below the home directory.
 const FOLDER: &str = if cfg!(target_os = "macos") {
@@ -34,7 +36,7 @@ impl Browsers {
 
     /// The folder may also hold profiles, with the user's cookies.
     fn under(folder: &Path) -> Self {
-        let is_build = pattern!(r"\A(chromium|firefox|webkit|ffmpeg)\w*-\d+\z");
+        let is_build = regex!(r"\A(chromium|firefox|webkit|ffmpeg)\w*-\d+\z");
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
         let builds = entries.filter(|it| is_build.is_match(&it.file_name().to_string_lossy()));
         let mut paths: Vec<_> = builds.map(|it| it.path()).collect();

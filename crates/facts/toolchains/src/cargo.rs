@@ -6,12 +6,13 @@ use std::{env, fs};
 
 use bumpgate_core::{Ecosystem, Edit, Files, PackageId};
 use bumpgate_host::{Network, program};
+use regex::regex;
 use toml::{Table, Value};
 
 use crate::relock::Resolver;
 use crate::{
     Check, Environment, Halt, Installer, Manager, Needs, Obstacle, Output, Project, Side, Site,
-    Step, Tool, pattern, pins,
+    Step, Tool, pins,
 };
 
 pub(crate) const TOOL: Tool = Tool {
@@ -173,9 +174,8 @@ impl Installer for CargoInstaller<'_> {
         if let Some(obstacle) = self.obstacle(&output) {
             return Err(obstacle.into());
         }
-        let faults = pattern!(
-            "--locked was passed|failed to (parse|select a version|load manifest)|checksum"
-        );
+        let faults =
+            regex!("--locked was passed|failed to (parse|select a version|load manifest)|checksum");
         site.fetched(output, faults).map(drop)
     }
 
@@ -212,7 +212,7 @@ impl Installer for CargoInstaller<'_> {
     }
 
     fn obstacle(&self, output: &Output) -> Option<Obstacle> {
-        let too_old = pattern!(
+        let too_old = regex!(
             r"(?m)^error: rustc \S+ is not supported|because it requires rustc|not stabilized in this version of Cargo"
         );
         if too_old.is_match(&output.text) {
@@ -220,7 +220,7 @@ impl Installer for CargoInstaller<'_> {
             let next_step = "run `rustup update`, or hold the update if you support this version";
             return Some(Obstacle::new(reason, next_step).showing(output));
         }
-        let script = pattern!(r"failed to run custom build command for `([\w-]+) ");
+        let script = regex!(r"failed to run custom build command for `([\w-]+) ");
         let package = PackageId::new(Ecosystem::Cargo, &script.captures(&output.text)?[1]);
         Obstacle::wanted_download(&package, output)
     }
@@ -248,7 +248,7 @@ fn addresses_only(config: &Table) -> Result<Table, Obstacle> {
     {
         registry.retain(|key, _| matches!(key, "index" | "protocol"));
     }
-    if pattern!(r"://[^/\s]*:[^/\s]*@").is_match(&config.to_string()) {
+    if regex!(r"://[^/\s]*:[^/\s]*@").is_match(&config.to_string()) {
         return Err(Obstacle::new(
             "a registry address in your Cargo configuration holds a password, which checks would see",
             "move the credential to Cargo's credentials.toml",

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use bumpgate_host::grants::Reach;
 use bumpgate_host::program;
 use bumpgate_host::sandbox::is_system_path;
+use regex::regex;
 
 use crate::pins::Runtime;
-use crate::{Obstacle, Project, cargo, go, maven, node, pattern, python};
+use crate::{Obstacle, Project, cargo, go, maven, node, python};
 
 #[derive(Clone, Debug, Default)]
 pub struct Environment {
@@ -42,7 +43,7 @@ impl Environment {
     /// and the installed projects do not bring them.
     pub fn of_command(command: &str, installed: &[Project]) -> Self {
         let mut environment = Self::default();
-        let commands = pattern!(r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+|exec\s+)*([\w.+-]+)(?:\s|$)");
+        let commands = regex!(r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+|exec\s+)*([\w.+-]+)(?:\s|$)");
         for found in commands.captures_iter(command) {
             let name = &found[1];
             let Some(program) = program::find(name) else {

@@ -2,8 +2,9 @@ use std::io;
 
 use bumpgate_core::PackageId;
 use bumpgate_lockfiles::Problem;
+use regex::regex;
 
-use crate::{Output, pattern};
+use crate::Output;
 
 /// Why a project did not get as far as its checks.
 #[derive(Debug)]
@@ -56,7 +57,7 @@ impl Obstacle {
 
     /// The weaker sandbox refuses sockets with an error that nothing else commonly gives.
     pub fn wanted_loopback(output: &Output) -> Option<Self> {
-        let refused = pattern!("(?i)EAFNOSUPPORT|address family not supported");
+        let refused = regex!("(?i)EAFNOSUPPORT|address family not supported");
         refused.is_match(&output.text).then(|| {
             let reason = "it opens a socket, and the weaker sandbox has no loopback";
             let next_step = "install bubblewrap, whose sandbox has a private loopback";
@@ -66,7 +67,7 @@ impl Obstacle {
 
     /// For an install script that failed with `output`, if it failed for want of the network.
     pub fn wanted_download(package: &PackageId, output: &Output) -> Option<Self> {
-        let no_network = pattern!(
+        let no_network = regex!(
             "(?i)ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|EAFNOSUPPORT|getaddrinfo\
              |fetch failed|could(n't| not) (resolve|connect)|name resolution|connection ?refused\
              |network is unreachable|name or service not known|failed to lookup address\

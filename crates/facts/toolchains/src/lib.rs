@@ -37,13 +37,3 @@ pub use site::{Conditions, Output, Site, Step};
 pub use tasks::{task_settings, test_target};
 pub use unlocked::{Unlocked, held_back};
 pub use usage::{Watch, Watched};
-
-/// A regular expression that is compiled on first use.
-#[macro_export]
-macro_rules! pattern {
-    ($text:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("a valid pattern"));
-        &*PATTERN
-    }};
-}

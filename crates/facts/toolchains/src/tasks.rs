@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use bumpgate_core::{Edit, Files, RepoPath};
 use bumpgate_lockfiles::syntax::{json, toml, yaml};
+use regex::regex;
 
 use crate::manager::text;
-use crate::{Check, Halt, pattern};
+use crate::{Check, Halt};
 
 struct TaskRunner {
     program: &'static str,
@@ -24,11 +25,11 @@ static TASK_RUNNERS: &[TaskRunner] = &[
         program: "make",
         files: "GNUmakefile makefile Makefile",
         has_test: |_, text| {
-            let rule = pattern!(r"(?m)^([\w./-]+ +)*test( +[\w./-]+)* *::?([^=:]|$)");
+            let rule = regex!(r"(?m)^([\w./-]+ +)*test( +[\w./-]+)* *::?([^=:]|$)");
             Some(rule.is_match(text))
         },
         command: "make test",
-        includes: Some(|| pattern!(r"(?m)^ *[-s]?include +(.+)")),
+        includes: Some(|| regex!(r"(?m)^ *[-s]?include +(.+)")),
     },
     TaskRunner {
         program: "just",
@@ -39,7 +40,7 @@ static TASK_RUNNERS: &[TaskRunner] = &[
             Some(regex::Regex::new(&recipe).ok()?.is_match(text))
         },
         command: "just test",
-        includes: Some(|| pattern!(r"(?m)^(?:import|mod)\??(?: +\w+)? +(.+)")),
+        includes: Some(|| regex!(r"(?m)^(?:import|mod)\??(?: +\w+)? +(.+)")),
     },
     TaskRunner {
         program: "task",
@@ -47,7 +48,7 @@ static TASK_RUNNERS: &[TaskRunner] = &[
                 taskfile.dist.yml Taskfile.dist.yaml taskfile.dist.yaml",
         has_test: |path, text| Some(yaml::parse(path, text).ok()?["tasks"].get("test").is_some()),
         command: "task test",
-        includes: Some(|| pattern!(r"(?m)^ +[\w-]+: +(\S+\.ya?ml\S?)\s*$")),
+        includes: Some(|| regex!(r"(?m)^ +[\w-]+: +(\S+\.ya?ml\S?)\s*$")),
     },
     TaskRunner {
         program: "deno",
@@ -88,7 +89,7 @@ pub fn test_target(files: &dyn Files, directory: &RepoPath, is_python: bool) -> 
         let path = runner.paths(directory).find(|path| files.contains(path))?;
         let text = text(files, &path).filter(|it| (runner.has_test)(&path, it) == Some(true))?;
         // A directory called `test` would make the target look up to date.
-        let is_phony = pattern!(r"(?m)^\.PHONY *:(.* )?test(\s|$)").is_match(&text);
+        let is_phony = regex!(r"(?m)^\.PHONY *:(.* )?test(\s|$)").is_match(&text);
         let command = match runner.program {
             "make" if !is_phony => "make test --eval='.PHONY: test'",
             _ => runner.command,
@@ -177,7 +178,7 @@ pub(crate) fn tox_requirements(tip: &dyn Files, check: &Check) -> Vec<String> {
         }),
     };
     // The rest are files, or belong to other environments.
-    let is_plain = |line: &String| pattern!(r"\A\w[\w.\[\], <>=!~*-]*\z").is_match(line);
+    let is_plain = |line: &String| regex!(r"\A\w[\w.\[\], <>=!~*-]*\z").is_match(line);
     let own = ["tox", "tox-current-env"].map(str::to_owned);
     listed.into_iter().filter(is_plain).chain(own).collect()
 }

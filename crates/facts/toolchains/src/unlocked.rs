@@ -15,11 +15,12 @@ use bumpgate_lockfiles::{
 };
 use bumpgate_registries::Registries;
 use jiff::Timestamp;
+use regex::regex;
 
 use crate::manager::text;
 use crate::python::ranges;
 use crate::relock::{Error, Goal, Relock};
-use crate::{Check, Needs, Obstacle, Project, pattern};
+use crate::{Check, Needs, Obstacle, Project};
 
 const MANIFESTS: [&str; 3] = [PackageJson::NAME, PyProject::NAME, CargoToml::NAME];
 
@@ -154,7 +155,7 @@ impl Unlocked {
     /// A resolver goes wherever a manifest sends it, and no lockfile has told where that is.
     fn stay_with_registries(&self, files: &dyn Files, network: Network) -> Result<(), Error> {
         let root = self.lockfile.parent();
-        let elsewhere = pattern!(r#"(?m)^[^#\n]*\b(git|url)\s*=\s*["'](https?|ssh|git)"#);
+        let elsewhere = regex!(r#"(?m)^[^#\n]*\b(git|url)\s*=\s*["'](https?|ssh|git)"#);
         let leaves = |path: &&RepoPath| match path.file_name() {
             PackageJson::NAME => PackageJson::read(files, path)
                 .ok()
@@ -273,10 +274,10 @@ fn stand_in(files: &dyn Files, manifest: &RepoPath) -> Option<RepoPath> {
     };
     let own = match ecosystem {
         Ecosystem::Npm => {
-            pattern!(r"\A(package-lock|npm-shrinkwrap|pnpm-lock|yarn\.lock|bun\.lock|deno\.lock)")
+            regex!(r"\A(package-lock|npm-shrinkwrap|pnpm-lock|yarn\.lock|bun\.lock|deno\.lock)")
         }
-        Ecosystem::Cargo => pattern!(r"\ACargo\.lock"),
-        _ => pattern!(r"\A((uv|poetry|pdm|pixi|Pipfile|requirements)\.lock|pylock\.|conda-lock)"),
+        Ecosystem::Cargo => regex!(r"\ACargo\.lock"),
+        _ => regex!(r"\A((uv|poetry|pdm|pixi|Pipfile|requirements)\.lock|pylock\.|conda-lock)"),
     };
     let is_locked = files.paths().iter().any(|it| {
         own.is_match(it.file_name())
@@ -321,7 +322,7 @@ fn workspace_root(files: &dyn Files, manifest: &RepoPath) -> RepoPath {
 /// npm resolves for Yarn and bun too, whose ranges it shares.
 fn node_lockfile(files: &dyn Files, root: &RepoPath) -> RepoPath {
     let manifest = text(files, &root.child(PackageJson::NAME)).unwrap_or_default();
-    let is_pnpm = pattern!(r#""packageManager"\s*:\s*"pnpm@"#).is_match(&manifest)
+    let is_pnpm = regex!(r#""packageManager"\s*:\s*"pnpm@"#).is_match(&manifest)
         || files.contains(&root.child("pnpm-workspace.yaml"));
     root.child(if is_pnpm {
         "pnpm-lock.yaml"

@@ -1,6 +1,6 @@
 //! What a red check went without, where its output says so.
 
-use bumpgate_toolchains::pattern;
+use regex::regex;
 
 use crate::comparison::Comparison;
 use crate::record::Attempt;
@@ -20,8 +20,8 @@ impl Lack {
 
     /// A refused connection is left out: that is a service which nothing started.
     fn told_by(text: &str) -> Option<Self> {
-        let browser = pattern!(r"(?i)browser_?type\.launch\w*: Executable doesn't exist");
-        let network = pattern!(
+        let browser = regex!(r"(?i)browser_?type\.launch\w*: Executable doesn't exist");
+        let network = regex!(
             r"\b(EAI_AGAIN|ENOTFOUND|ENETUNREACH)\b|(?i)failure in name resolution|network is unreachable|could not resolve host"
         );
         let browser = browser.is_match(text).then_some(Self::Browser);

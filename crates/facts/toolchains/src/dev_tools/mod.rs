@@ -7,11 +7,9 @@ mod runs;
 use std::sync::{LazyLock, OnceLock};
 
 use bumpgate_core::PackageId;
-use regex::Regex;
+use regex::{Regex, regex};
 pub use runs::{ToolRun, among_installed, generating_targets};
 use serde::Deserialize;
-
-use crate::pattern;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -139,7 +137,7 @@ fn with_option(step: &str, option: &str) -> String {
 }
 
 fn rewrites() -> &'static Regex {
-    pattern!(r" (--(fix|write|watch|apply|unsafe)[\w-]*|-w\b)")
+    regex!(r" (--(fix|write|watch|apply|unsafe)[\w-]*|-w\b)")
 }
 
 /// The simple commands of a script.

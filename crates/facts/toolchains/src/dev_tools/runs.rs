@@ -1,12 +1,12 @@
 //! How a project runs one of its tools: through its own script, or else as the tool is configured.
 
 use bumpgate_core::{Files, RepoPath};
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::{DevTool, fits, steps};
 use crate::manager::text;
 use crate::results::names_a_runner;
-use crate::{Check, Project, node, pattern};
+use crate::{Check, Project, node};
 
 /// A project may check its sources, its tests and its examples with a script each.
 const MAX_SCRIPTS: usize = 4;
@@ -116,9 +116,9 @@ fn configured<'a>(files: &dyn Files, directory: &RepoPath, when: &'a str) -> Opt
 
 impl Script {
     fn only_reports(&self) -> bool {
-        let checks = pattern!("lint|format|fmt|check|type|style|doc|prettier|tsc|mypy|flake8|ruff");
+        let checks = regex!("lint|format|fmt|check|type|style|doc|prettier|tsc|mypy|flake8|ruff");
         let does_more =
-            pattern!("^(pre|post)(lint|check|doc|format)|fix|write|watch|serve|dev|deploy|publish");
+            regex!("^(pre|post)(lint|check|doc|format)|fix|write|watch|serve|dev|deploy|publish");
         let rewrites = |step: &str| {
             DevTool::called_in(step).any(|tool| tool.is_checker() && !tool.only_reports(step))
         };
@@ -135,7 +135,7 @@ pub fn generating_targets(files: &dyn Files, project: &Project) -> Vec<Check> {
     scripts.extend(shell_scripts(files, &project.directory));
     scripts.extend(make_targets(files, &project.directory));
     let generates =
-        pattern!(r"\A((re)?gen(erate)?|codegen|vendor|(update|build)[:-](generated|vendor))\z");
+        regex!(r"\A((re)?gen(erate)?|codegen|vendor|(update|build)[:-](generated|vendor))\z");
     let chosen = scripts.iter().filter(|it| generates.is_match(&it.name));
     chosen
         .map(|it| Check::new(&it.name, &it.call, &it.directory))
@@ -152,7 +152,7 @@ fn package_scripts(files: &dyn Files, project: &Project) -> Vec<Script> {
         let manifest = text(files, &directory.child("package.json")).unwrap_or_default();
         let manifest: serde_json::Value = serde_json::from_str(&manifest).unwrap_or_default();
         for (name, body) in manifest["scripts"].as_object().into_iter().flatten() {
-            if pattern!(r"\A[\w:.-]+\z").is_match(name) {
+            if regex!(r"\A[\w:.-]+\z").is_match(name) {
                 scripts.push(Script {
                     name: name.clone(),
                     call: format!("{client} run {name}"),
@@ -169,10 +169,10 @@ fn package_scripts(files: &dyn Files, project: &Project) -> Vec<Script> {
 fn shell_scripts(files: &dyn Files, directory: &RepoPath) -> Vec<Script> {
     let script = |path: &RepoPath| {
         let relative = path.below(directory)?;
-        let name = pattern!(r"\Ascripts?/([\w-]+)(\.sh)?\z").captures(relative)?;
+        let name = regex!(r"\Ascripts?/([\w-]+)(\.sh)?\z").captures(relative)?;
         let body = text(files, path)?;
         // The line gives the shell its options, such as `-e`, and the file may not be executable.
-        let shell = pattern!(r"\A#! ?(?:/usr/bin/env |/usr/bin/|/bin/)((?:ba)?sh(?: -\w+)?)\s");
+        let shell = regex!(r"\A#! ?(?:/usr/bin/env |/usr/bin/|/bin/)((?:ba)?sh(?: -\w+)?)\s");
         Some(Script {
             name: name[1].to_owned(),
             call: format!("{} {relative}", &shell.captures(&body)?[1]),
@@ -188,7 +188,7 @@ fn shell_scripts(files: &dyn Files, directory: &RepoPath) -> Vec<Script> {
 fn make_targets(files: &dyn Files, directory: &RepoPath) -> Vec<Script> {
     let path = directory.child("Makefile");
     let makefile = text(files, &path).unwrap_or_default();
-    let rules = pattern!(r"(?m)^(\w[\w-]*):[ \t]*(?:#.*)?\r?\n((?:\t.*\n?)+)");
+    let rules = regex!(r"(?m)^(\w[\w-]*):[ \t]*(?:#.*)?\r?\n((?:\t.*\n?)+)");
     let script = |rule: regex::Captures| Script {
         name: rule[1].to_owned(),
         call: format!("make {}", &rule[1]),

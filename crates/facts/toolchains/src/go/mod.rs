@@ -9,11 +9,12 @@ use std::process::Command;
 
 use bumpgate_core::{Edit, Files};
 use bumpgate_host::{Network, program};
+use regex::regex;
 
 use crate::relock::Resolver;
 use crate::{
     Check, Environment, Halt, Installer, Manager, Needs, Obstacle, Output, Project, Side, Site,
-    Step, Tool, pattern, pins,
+    Step, Tool, pins,
 };
 
 pub(crate) const TOOL: Tool = Tool {
@@ -104,7 +105,7 @@ impl GoTool {
     fn restrictions(&self, network: Network) -> Vec<(String, String)> {
         let proxies = match network {
             Network::Open => return Vec::new(),
-            Network::Registries => pattern!(r"\bdirect\b").replace_all(self.proxies(), "off"),
+            Network::Registries => regex!(r"\bdirect\b").replace_all(self.proxies(), "off"),
             Network::Offline => "off".into(),
         };
         vec![
@@ -202,7 +203,7 @@ impl Installer for GoInstaller<'_> {
             if let Some(obstacle) = self.obstacle(&output) {
                 return Err(obstacle.into());
             }
-            let faults = pattern!(
+            let faults = regex!(
                 "checksum mismatch|errors parsing|missing go.sum entry|updates to go.mod needed|inconsistent vendoring"
             );
             site.fetched(output, faults)
@@ -272,8 +273,7 @@ impl Installer for GoInstaller<'_> {
     }
 
     fn obstacle(&self, output: &Output) -> Option<Obstacle> {
-        let needed =
-            pattern!(r"(?m)^go: .*requires go >= (\S+) \(running").captures(&output.text)?;
+        let needed = regex!(r"(?m)^go: .*requires go >= (\S+) \(running").captures(&output.text)?;
         let tool = format!("Go {}, which the module needs,", &needed[1]);
         Some(Obstacle::missing_tool(
             &tool,

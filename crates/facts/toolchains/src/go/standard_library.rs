@@ -8,9 +8,10 @@ use std::io;
 use std::path::Path;
 
 use bumpgate_host::clock;
+use regex::regex;
 use sha2::{Digest, Sha256};
 
-use crate::{Environment, Site, Step, pattern};
+use crate::{Environment, Site, Step};
 
 /// `listed` names the standard packages that the project uses, one on each line.
 pub(super) fn seed(
@@ -20,7 +21,7 @@ pub(super) fn seed(
     build_cache: &Path,
 ) -> io::Result<()> {
     let is_importable =
-        |name: &&str| pattern!(r"^[a-z][a-z0-9/]*$").is_match(name) && !name.contains("internal");
+        |name: &&str| regex!(r"^[a-z][a-z0-9/]*$").is_match(name) && !name.contains("internal");
     let packages: BTreeSet<_> = listed.lines().filter(is_importable).collect();
     if packages.is_empty() {
         return Ok(());

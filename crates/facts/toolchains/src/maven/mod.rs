@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 use bumpgate_core::{Edit, Files, RepoPath};
 use bumpgate_lockfiles::Pin;
+use regex::regex;
 
 use self::outline::Artifact;
 use self::resolver::Resolver;
@@ -24,8 +25,7 @@ use self::runtime::Mvn;
 pub(crate) use self::runtime::default_jdk;
 pub use self::transitives::Transitives;
 use crate::{
-    Check, Environment, Halt, Installer, Manager, Obstacle, Output, Project, Side, Site, Tool,
-    pattern, pins,
+    Check, Environment, Halt, Installer, Manager, Obstacle, Output, Project, Side, Site, Tool, pins,
 };
 
 pub(crate) const TOOL: Tool = Tool {
@@ -107,7 +107,7 @@ impl MavenInstaller<'_> {
                 .filter(|it| matches!(it.pin, Pin::Version(_)))
                 .map(|it| it.pin.as_str())
                 .collect();
-            let branches = pattern!(r"(?m)[+\\]- ([^:\s]+:[^:\s]+):\S+:([^:\s]+):\w+(?: |$)")
+            let branches = regex!(r"(?m)[+\\]- ([^:\s]+:[^:\s]+):\S+:([^:\s]+):\w+(?: |$)")
                 .captures_iter(trees);
             let selected: Vec<_> = branches
                 .filter(|it| it[1] == *name.as_str())
@@ -189,10 +189,10 @@ impl Installer for MavenInstaller<'_> {
     }
 
     fn obstacle(&self, output: &Output) -> Option<Obstacle> {
-        let old_java = pattern!(
+        let old_java = regex!(
             r"invalid (target|source) release|release version \d+ not supported|RequireJavaVersion failed|RequireMavenVersion failed|requires Maven version|Cannot find matching toolchain"
         );
-        let unresolved = pattern!(
+        let unresolved = regex!(
             r"(?m)^\[(ERROR|FATAL)\].*(could not be resolved|Could not resolve dependencies|Non-resolvable|ArtifactsNotFound|No plugin found for prefix|Error resolving version)"
         );
         let obstacle = if old_java.is_match(&output.text) {
@@ -216,12 +216,12 @@ impl Installer for MavenInstaller<'_> {
 
 /// The artifacts that a failed build could not find. The tree's code may have written this text.
 fn missing(output: &str) -> BTreeSet<Artifact> {
-    let lists = pattern!(
+    let lists = regex!(
         r"(?:Could not find artifact|Failure to find|artifacts could not be resolved:|The POM for|\[ERROR\] \d+\)) ((?:[\w.:+-]+(?: \(\w+\))?(?:, )?)+)"
     );
     // A build that failed for another reason may still warn of what it can do without.
     let is_the_cause =
-        |line: &str| pattern!(r"^\[(ERROR|FATAL)\]").is_match(line) && lists.is_match(line);
+        |line: &str| regex!(r"^\[(ERROR|FATAL)\]").is_match(line) && lists.is_match(line);
     if !output.lines().any(is_the_cause) {
         return BTreeSet::new();
     }

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use bumpgate_core::{Files, RepoPath};
 use bumpgate_lockfiles::syntax::Node;
 use bumpgate_lockfiles::syntax::xml::{self, children};
+use regex::regex;
 
 use crate::manager::text;
-use crate::pattern;
 
 /// Any other needs an extension.
 const PLAIN_PACKAGINGS: [&str; 6] = ["pom", "jar", "war", "ear", "ejb", "maven-plugin"];
@@ -26,7 +26,7 @@ impl Artifact {
             [group, id, kind, classifier, version] => [group, id, kind, classifier, version],
             _ => return None,
         };
-        let is_plain = |part: &&str| pattern!(r"\A(\w[\w.+-]*)?\z").is_match(part);
+        let is_plain = |part: &&str| regex!(r"\A(\w[\w.+-]*)?\z").is_match(part);
         (parts.iter().all(is_plain) && !parts[0].is_empty()).then(|| Self(parts.map(str::to_owned)))
     }
 
@@ -61,7 +61,7 @@ pub(super) fn element(name: &str, content: &str) -> String {
 
 /// A name that Maven's parser could read otherwise than ours is dropped with its element.
 fn copy(name: &str, node: &Node) -> String {
-    if !pattern!(r"\A[\w.-]+\z").is_match(name) {
+    if !regex!(r"\A[\w.-]+\z").is_match(name) {
         return String::new();
     }
     let content = node.as_str().map_or_else(
@@ -135,7 +135,7 @@ pub(super) fn repositories(tip: &dyn Files, root: &RepoPath) -> BTreeMap<String,
                 let property = |it: &regex::Captures| {
                     pom["properties"][&it[1]].as_str().unwrap_or("$").to_owned()
                 };
-                let url = pattern!(r"\$\{([^}]*)\}").replace_all(url, property);
+                let url = regex!(r"\$\{([^}]*)\}").replace_all(url, property);
                 if let Some(id) = id.filter(|_| !url.contains('$')) {
                     let fields = copy_only(repository, &["id", "releases", "snapshots"]);
                     found
@@ -168,7 +168,7 @@ fn plugins(list: &Node) -> String {
 
 /// Properties can set any plugin's parameters, and so redirect what the fetch's plugin writes.
 fn properties(node: &Node) -> String {
-    let parameter = pattern!(
+    let parameter = regex!(
         r"(?i)\A(output|append|include|exclude|mdep\.|scope\z|skip\z|verbose\z|silent\z|tokens\z|maven\.repo|aether\.)"
     );
     let kept = node.entries().filter(|it| !parameter.is_match(it.0));
@@ -228,7 +228,7 @@ impl Outlines {
                 continue;
             }
             // Maven takes the real parent wherever it does not find ours, and settings from `.mvn`.
-            if pattern!(r"[$\\\x00-\x1f]|/\.mvn/|\s\z").is_match(&place) {
+            if regex!(r"[$\\\x00-\x1f]|/\.mvn/|\s\z").is_match(&place) {
                 return Err(format!("Maven cannot safely be shown a POM at {place}"));
             }
             let path = place.strip_prefix("tree/").and_then(RepoPath::new);
@@ -273,7 +273,7 @@ impl Outlines {
             }
             for profile in children(&pom["profiles"], "profile") {
                 for (_, asked) in profile["activation"]["file"].entries() {
-                    let asked = pattern!(r"\A\$\{(project\.)?basedir\}/")
+                    let asked = regex!(r"\A\$\{(project\.)?basedir\}/")
                         .replace(asked.as_str().unwrap_or("."), "");
                     let paths = modules
                         .keys()
@@ -351,7 +351,7 @@ mod tests {
         let outline = &outlines(&[("pom.xml", pom)]).unwrap().files["tree/pom.xml"];
         assert!(outline.contains("kept"));
         assert!(
-            !pattern!("loaded|extension|bundle").is_match(outline),
+            !regex!("loaded|extension|bundle").is_match(outline),
             "{outline}"
         );
     }

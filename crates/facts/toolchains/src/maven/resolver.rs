@@ -7,11 +7,12 @@ use std::{env, fs, io};
 use bumpgate_core::{Ecosystem, Files, RepoPath};
 use bumpgate_host::Network;
 use bumpgate_lockfiles::range::admits;
+use regex::regex;
 use sha2::{Digest, Sha256};
 
 use super::outline::{self, Artifact, Outlines, element};
 use super::runtime::Mvn;
-use crate::{Halt, Obstacle, Output, Site, Step, pattern};
+use crate::{Halt, Obstacle, Output, Site, Step};
 
 /// The only plugin that a fetch runs.
 const PLUGIN: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1";
@@ -109,7 +110,7 @@ impl<'a> Resolver<'a> {
         // A build also names optional things, which no repository has, beside those that it needs.
         let is_outage = output.text.contains("Could not transfer");
         if is_outage || !artifacts.iter().any(|it| it.path(&self.cache).exists()) {
-            self.site.fetched(output, pattern!(r"[^\s\S]"))?;
+            self.site.fetched(output, regex!(r"[^\s\S]"))?;
         }
         Ok(())
     }
@@ -166,7 +167,7 @@ fn publish_metadata(directory: &Path) -> io::Result<()> {
     for entry in fs_err::read_dir(directory)?.flatten() {
         if entry.file_type()?.is_dir() {
             publish_metadata(&entry.path())?;
-        } else if pattern!(r"\Amaven-metadata-.+\.xml\z")
+        } else if regex!(r"\Amaven-metadata-.+\.xml\z")
             .is_match(&entry.file_name().to_string_lossy())
         {
             fs_err::copy(entry.path(), directory.join("maven-metadata.xml"))?;

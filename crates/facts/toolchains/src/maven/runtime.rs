@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use bumpgate_host::program;
+use regex::regex;
 
 use crate::pins::{JAVA, Needs};
-use crate::{Environment, Obstacle, Side, pattern};
+use crate::{Environment, Obstacle, Side};
 
 #[derive(Clone)]
 pub(super) struct Mvn {
@@ -40,7 +41,7 @@ impl Mvn {
         let ask = || {
             let mut mvn = program::command(program::find("mvn")?);
             let answer = program::answer(mvn.args(["--batch-mode", "--version"])).ok()?;
-            let about = pattern!(
+            let about = regex!(
                 r"(?s)Apache Maven ([\w.-]+).*Maven home: ([^\n]+)\nJava version: ([^,]+),.*runtime: ([^\n]+)"
             );
             let found = about.captures(&answer)?;
@@ -76,7 +77,7 @@ impl Mvn {
         // Distributions move both programs' settings here, and leave links behind.
         let entries = fs::read_dir("/etc").into_iter().flatten().flatten();
         let moved = entries
-            .filter(|it| pattern!("^(java|maven)").is_match(&it.file_name().to_string_lossy()));
+            .filter(|it| regex!("^(java|maven)").is_match(&it.file_name().to_string_lossy()));
         environment.read.extend(moved.map(|it| it.path()));
         environment.read.push("/etc/pki/java".into());
         environment

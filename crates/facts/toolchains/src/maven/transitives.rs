@@ -7,11 +7,12 @@ use bumpgate_core::{Files, RepoPath};
 use bumpgate_host::sandbox::Sandbox;
 use bumpgate_host::{Home, Network};
 use bumpgate_lockfiles::{Lockfile, merge_maven_tree};
+use regex::regex;
 
 use super::resolver::Resolver;
 use super::runtime::Mvn;
 use super::{TOOL, outline};
-use crate::{Conditions, Halt, Obstacle, Site, pattern};
+use crate::{Conditions, Halt, Obstacle, Site};
 
 /// Completes the POMs of one tree, running Maven once for each build.
 pub struct Transitives<'a> {
@@ -80,7 +81,7 @@ impl<'a> Transitives<'a> {
         let output =
             Resolver::new(&site, &mvn, self.files, self.tip, root)?.run_on_outlines(&["tree"])?;
         // Maven draws a tree without the branches of a POM that it could not get.
-        let gap = pattern!(
+        let gap = regex!(
             r"(?m)^\[WARNING\] (The POM for \S+ is (?:missing|invalid))|^\[ERROR\] +(\S.{0,300})"
         );
         match gap

@@ -2,13 +2,14 @@
 
 use bumpgate_core::{Edit, Files};
 use bumpgate_lockfiles::Source;
+use regex::regex;
 use sha2::{Digest, Sha256};
 
 use super::client::Wanted;
 use super::scripts;
 use super::workspace::{Dialect, Workspace, users_file};
 use crate::manager::text;
-use crate::{Check, Environment, Halt, Obstacle, Project, Side, Site, pattern};
+use crate::{Check, Environment, Halt, Obstacle, Project, Side, Site};
 
 #[derive(Debug)]
 pub(crate) struct Bun;
@@ -45,7 +46,7 @@ impl Dialect for Bun {
     }
 
     fn own_tests(files: &dyn Files, project: &Project) -> Option<Check> {
-        let test_file = pattern!(r"[._](test|spec)\.[cm]?[jt]sx?$");
+        let test_file = regex!(r"[._](test|spec)\.[cm]?[jt]sx?$");
         let mut paths = files
             .paths()
             .iter()
@@ -111,7 +112,7 @@ impl Dialect for Bun {
             path,
             content: Some(without_code(&it)),
         }));
-        let faults = pattern!(
+        let faults = regex!(
             "lockfile had changes|IntegrityCheckFailed|Integrity check failed|failed to apply patch"
         );
         workspace.fetch(site, step, &cache, &replaced, faults)

@@ -1,12 +1,12 @@
 //! A test script that also lints, such as `eslint . && mocha` or `run-p lint:* test:*`.
 
 use bumpgate_core::Files;
-use regex::Regex;
+use regex::{Regex, regex};
 use serde_json::Value;
 
 use super::scripts;
 use crate::results::names_a_runner;
-use crate::{Check, DevTool, Project, ToolKind, among_installed, pattern};
+use crate::{Check, DevTool, Project, ToolKind, among_installed};
 
 /// The same work as several checks: the tests, and then each lint on its own.
 /// `None` where there is nothing to part, or the steps may depend on the shell that they share.
@@ -31,18 +31,18 @@ pub fn without_lints(files: &dyn Files, project: &Project, check: &Check) -> Opt
 }
 
 fn is_lint(files: &dyn Files, check: &Check, step: &str) -> bool {
-    let call = pattern!(r"\A(npm|pnpm|yarn|bun) (run )?([\w-]+:)*(lint|format|fmt)(:[\w:.-]+)?\z");
+    let call = regex!(r"\A(npm|pnpm|yarn|bun) (run )?([\w-]+:)*(lint|format|fmt)(:[\w:.-]+)?\z");
     let lints = |it: &DevTool| matches!(it.kind, ToolKind::Linter | ToolKind::Formatter);
     let calls_a_lint = |command: &str| DevTool::called_in(command).any(lints);
     let expanded = scripts::expand(files, &Check::new("", step, &check.directory));
     // `test:format` may as well test a function of that name.
-    let may_test = pattern!(r" test[\w-]*:([\w-]+:)*(format|fmt)\b").is_match(step);
+    let may_test = regex!(r" test[\w-]*:([\w-]+:)*(format|fmt)\b").is_match(step);
     let is_named_so = |body: &str| call.is_match(step) && (!may_test || calls_a_lint(body));
     expanded.is_some_and(|it| (is_named_so(&it) || calls_a_lint(step)) && !names_a_runner(&it))
 }
 
 fn steps(scripts: &Value, name: &str, client: &str) -> Option<Vec<String>> {
-    let needs_its_shell = pattern!(r"[;|&\n(`]|\A(cd|export|set|source|\.) |\A\w+=\S*\z");
+    let needs_its_shell = regex!(r"[;|&\n(`]|\A(cd|export|set|source|\.) |\A\w+=\S*\z");
     let bodies = ["pre", "", "post"].map(|stage| scripts[format!("{stage}{name}")].as_str());
     let mut steps = Vec::new();
     for step in bodies.into_iter().flatten().flat_map(|it| it.split("&&")) {
@@ -61,10 +61,10 @@ fn steps(scripts: &Value, name: &str, client: &str) -> Option<Vec<String>> {
 
 /// `None` with an option that changes what runs, such as `--race`.
 fn started_by_run_all<'a>(scripts: &'a Value, arguments: &str) -> Option<Vec<&'a String>> {
-    let is_harmless = pattern!(
+    let is_harmless = regex!(
         r"\A(-[pslnc]+|--(parallel|sequential|serial|print-(label|name)|continue-on-error|silent|aggregate-output))\z"
     );
-    let is_name = pattern!(r"\A\w[\w:.*-]*\z");
+    let is_name = regex!(r"\A\w[\w:.*-]*\z");
     let mut names = Vec::new();
     for word in arguments.split_whitespace() {
         if is_harmless.is_match(word) {

@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 use bumpgate_core::{Ecosystem, Files};
 use bumpgate_host::{Network, program};
 use bumpgate_lockfiles::range::admits;
+use regex::regex;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{Node, npmrc, scripts};
-use crate::{Environment, Halt, Obstacle, Side, Site, Step, pattern};
+use crate::{Environment, Halt, Obstacle, Side, Site, Step};
 
 pub(super) const BERRY_PACKAGE: &str = "@yarnpkg/cli-dist";
 
@@ -44,8 +45,8 @@ impl Wanted {
 
     /// A version and its hash. A committed Yarn release is never run: only its name is read.
     fn pin(&self, files: &dyn Files, side: &Side) -> Option<(String, Option<String>)> {
-        let field = pattern!(r"\A(\w+)@(\d+\.\d+\.\d+(?:-[\w.]+)?)(?:\+(\w+\.[0-9a-f]+))?\z");
-        let release = pattern!(r"(?m)^yarn(?:Path:|-path) .*yarn-(\d+\.\d+\.\d+)\.c?js");
+        let field = regex!(r"\A(\w+)@(\d+\.\d+\.\d+(?:-[\w.]+)?)(?:\+(\w+\.[0-9a-f]+))?\z");
+        let release = regex!(r"(?m)^yarn(?:Path:|-path) .*yarn-(\d+\.\d+\.\d+)\.c?js");
         side.project.directory.ancestors().find_map(|directory| {
             let manifest =
                 scripts::manifest(files, &directory.child("package.json")).unwrap_or_default();
@@ -61,7 +62,7 @@ impl Wanted {
             });
             let declared = declared.or_else(|| {
                 let version = manifest["volta"][self.command].as_str()?;
-                let is_exact = pattern!(r"\A\d+\.\d+\.\d+\z").is_match(version);
+                let is_exact = regex!(r"\A\d+\.\d+\.\d+\z").is_match(version);
                 is_exact.then(|| (version.to_owned(), None))
             });
             let names = [".yarnrc.yml", ".yarnrc"]
@@ -94,7 +95,7 @@ impl Wanted {
             let mut defaults = self.defaults.iter();
             let allowed = defaults.find(|major| is_allowed(&format!("{major}.999.0")));
             let exact = Some(&engine)
-                .filter(|it| pattern!(r"\A\d+\.\d+\.\d+\z").is_match(it) && self.fits(it));
+                .filter(|it| regex!(r"\A\d+\.\d+\.\d+\z").is_match(it) && self.fits(it));
             let default = exact.or(allowed).unwrap_or(&self.defaults[0]);
             let (version, hash) = pin.unwrap_or_else(|| ((*default).to_owned(), None));
             self.client(version, hash, None)
@@ -147,7 +148,7 @@ fn is_native(program: &Path) -> bool {
 
 impl Client {
     pub(super) fn major(&self) -> u32 {
-        let digits = pattern!(r"\d+").find(&self.version);
+        let digits = regex!(r"\d+").find(&self.version);
         digits.and_then(|it| it.as_str().parse().ok()).unwrap_or(0)
     }
 

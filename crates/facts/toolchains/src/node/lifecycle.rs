@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use bumpgate_core::{Ecosystem, PackageId};
+use regex::regex;
 
 use super::installed::Installed;
 use super::npmrc;
-use crate::{Halt, Obstacle, Output, Side, Site, Step, pattern};
+use crate::{Halt, Obstacle, Output, Side, Site, Step};
 
 pub(super) struct Lifecycle<'a> {
     site: &'a Site<'a>,
@@ -55,7 +56,7 @@ pub(super) fn id(name: &str) -> PackageId {
 
 pub(super) fn scripts_are_off(side: &Side) -> bool {
     let settings = [".npmrc", ".yarnrc", "pnpm-workspace.yaml", "bunfig.toml"];
-    let off = pattern!(r"(?m)^\s*(--(install\.)?)?ignore(-s|S)cripts[\s=:]+true");
+    let off = regex!(r"(?m)^\s*(--(install\.)?)?ignore(-s|S)cripts[\s=:]+true");
     settings
         .iter()
         .any(|name| off.is_match(&npmrc::trusted_text(side, name)))
@@ -63,9 +64,8 @@ pub(super) fn scripts_are_off(side: &Side) -> bool {
 
 /// As npm and pnpm name it.
 fn failed_package(output: &Output) -> Option<&str> {
-    let path = pattern!(
-        r"(?m)^npm (?:error|ERR!) path .*node_modules/(\S+)|node_modules/(\S+) \w+: Failed"
-    );
+    let path =
+        regex!(r"(?m)^npm (?:error|ERR!) path .*node_modules/(\S+)|node_modules/(\S+) \w+: Failed");
     let found = path.captures(&output.text)?;
     Some(found.get(1).or(found.get(2))?.as_str())
 }

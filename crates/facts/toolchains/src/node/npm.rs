@@ -6,15 +6,14 @@ use std::path::{Path, PathBuf};
 use bumpgate_core::{Edit, Files};
 use bumpgate_host::Network;
 use bumpgate_lockfiles::npm::installed_layout;
+use regex::regex;
 
 use super::guard::Guard;
 use super::installed::{Installed, is_same};
 use super::lifecycle::{Lifecycle, scripts_are_off};
 use super::{Node, npmrc, scripts};
 use crate::relock::Resolver;
-use crate::{
-    Check, Environment, Halt, Installer, Manager, Obstacle, Project, Side, Site, Step, pattern,
-};
+use crate::{Check, Environment, Halt, Installer, Manager, Obstacle, Project, Side, Site, Step};
 
 #[derive(Debug)]
 pub(crate) struct Npm;
@@ -156,11 +155,11 @@ impl Installer for NpmInstaller<'_> {
 
     fn fetch(&mut self, site: &Site) -> Result<(), Halt> {
         let Resolver { step, cache, .. } = self.fetcher(site)?;
-        let faults = pattern!(
+        let faults = regex!(
             r"code (EUSAGE|ERESOLVE|EINTEGRITY|EJSONPARSE|EBADPLATFORM|EOVERRIDE|EDUPLICATEWORKSPACE)"
         );
         let output = site.fetch(step.args(["ci"]), &cache)?;
-        if pattern!("code EBAD(ENGINE|DEVENGINES)").is_match(&output.text) {
+        if regex!("code EBAD(ENGINE|DEVENGINES)").is_match(&output.text) {
             let reason = format!("a package refuses {}", self.toolchain());
             let next_step = "put the Node.js that the project needs first on PATH";
             return Err(Obstacle::new(reason, next_step).showing(&output).into());

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
+use regex::regex;
+
 use super::Node;
 use crate::manager::text;
-use crate::{Environment, Side, pattern};
+use crate::{Environment, Side};
 
 fn setting(name: &str) -> Option<PathBuf> {
     let variable = format!("npm_config_{name}");
@@ -37,7 +39,7 @@ pub(crate) fn has_own_registry(side: &Side, scope: &str) -> bool {
 
 /// The variables that settings refer to as `$NAME` or `${NAME…}`.
 pub(super) fn variables(settings: &str) -> impl Iterator<Item = &str> {
-    let references = pattern!(r"\$\{?(\w+)").captures_iter(settings);
+    let references = regex!(r"\$\{?(\w+)").captures_iter(settings);
     references.filter_map(|found| Some(found.get(1)?.as_str()))
 }
 
@@ -54,7 +56,7 @@ pub(super) fn environment(node: &Node, side: &Side, more: &str) -> Environment {
         let is_setting = name.to_lowercase().starts_with("npm_config_");
         is_setting || (name != "HOME" && variables(&texts).any(|it| it == name))
     });
-    let certificate = pattern!(r#"(?i)(?:ca|cert|key)file(?:path)?"?\s*[=: ]\s*"?([^"\r\n]+)"#);
+    let certificate = regex!(r#"(?i)(?:ca|cert|key)file(?:path)?"?\s*[=: ]\s*"?([^"\r\n]+)"#);
     for found in certificate.captures_iter(&texts) {
         environment = environment.reading_if_path(found[1].trim());
     }

@@ -2,13 +2,14 @@
 
 use bumpgate_core::Edit;
 use bumpgate_host::Network;
+use regex::regex;
 
 use super::client::Wanted;
 use super::workspace::{Dialect, Workspace, users_file};
 use super::{scripts, yaml_settings};
 use crate::manager::text;
 use crate::relock::Resolver;
-use crate::{Halt, Side, Site, pattern};
+use crate::{Halt, Side, Site};
 
 /// The keys of pnpm-workspace.yaml that must agree with the lockfile.
 const LOCKED_KEYS: &[&str] = &[
@@ -66,7 +67,7 @@ impl Dialect for Pnpm {
 
     fn wanted(side: &Side) -> Wanted {
         let lockfile = text(side.files, &side.project.lockfile.path).unwrap_or_default();
-        let version = pattern!(r"(?m)^lockfileVersion: \W?([\d.]+)").captures(&lockfile);
+        let version = regex!(r"(?m)^lockfileVersion: \W?([\d.]+)").captures(&lockfile);
         let (fitting, defaults): (_, &[_]) = match version.as_ref().map_or("", |it| &it[1]) {
             "5.4" => ("7", &["7"]),
             old if old.starts_with('5') => ("6", &["6"]),
@@ -119,12 +120,12 @@ impl Dialect for Pnpm {
         // The lockfile already holds what the hooks did, but pnpm would miss their checksum.
         let path = workspace.side.project.lockfile.path.clone();
         let lockfile = text(workspace.side.files, &path).unwrap_or_default();
-        let unhooked = pattern!(r"(?m)^pnpmfileChecksum: .*\n").replace_all(&lockfile, "");
+        let unhooked = regex!(r"(?m)^pnpmfileChecksum: .*\n").replace_all(&lockfile, "");
         let replaced = [Edit {
             path,
             content: Some(unhooked.as_bytes().to_vec()),
         }];
-        let faults = pattern!(
+        let faults = regex!(
             "ERR_PNPM_(OUTDATED_LOCKFILE|LOCKFILE_(CONFIG_MISMATCH|MISSING_DEPENDENCY)|BROKEN_LOCKFILE\
              |TARBALL_INTEGRITY|PATCH_FAILED|UNUSED_PATCH|PATCH_NOT_APPLIED|PEER_DEP_ISSUES)"
         );

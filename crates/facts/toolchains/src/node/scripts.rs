@@ -1,10 +1,11 @@
 //! The scripts of package.json, which every Node.js package manager runs alike.
 
 use bumpgate_core::{Edit, Files, RepoPath};
+use regex::regex;
 use serde_json::Value;
 
 use crate::manager::text;
-use crate::{Check, Project, Side, pattern};
+use crate::{Check, Project, Side};
 
 /// In the order that they run.
 const CHECKS: [&str; 4] = ["build", "typecheck", "lint", "test"];
@@ -83,7 +84,7 @@ pub(super) fn expand(files: &dyn Files, check: &Check) -> Option<String> {
     const MAX_DEPTH: usize = 4;
     const MAX_LENGTH: usize = 1 << 16;
     let manifest = manifest(files, &check.directory.child("package.json"))?;
-    let call = pattern!(r"\b(?:npm|pnpm|yarn|bun) (?:run(?:-script)? )?([\w:.-]+)( --w| -w)?");
+    let call = regex!(r"\b(?:npm|pnpm|yarn|bun) (?:run(?:-script)? )?([\w:.-]+)( --w| -w)?");
     let mut command = check.command.clone();
     for _ in 0..MAX_DEPTH {
         let expanded = call.replace_all(&command, |found: &regex::Captures| {

@@ -7,6 +7,7 @@ use std::{env, fmt, fs};
 
 use bumpgate_core::{Edit, Files};
 use bumpgate_host::sandbox::Sandbox;
+use regex::regex;
 
 use super::client::{Client, Wanted};
 use super::guard::Guard;
@@ -16,7 +17,6 @@ use super::{Node, npmrc, scripts};
 use crate::relock::Resolver;
 use crate::{
     Check, Environment, Halt, Installer, Manager, Obstacle, Output, Project, Side, Site, Step,
-    pattern,
 };
 
 /// Where these package managers differ.
@@ -168,7 +168,7 @@ impl Workspace<'_> {
     }
 
     fn wrong_engine(&self, output: &Output) -> Option<Obstacle> {
-        let refusal = pattern!(
+        let refusal = regex!(
             r#"UNSUPPORTED_ENGINE|engine "\w+" is incompatible|requires (at least |a )?Node|ERR_UNKNOWN_BUILTIN_MODULE"#
         );
         (!output.exit.is_success() && refusal.is_match(&output.text)).then(|| {
@@ -202,7 +202,7 @@ impl Workspace<'_> {
         // Yarn refuses to start when a variable that its settings name, such as a token, is unset.
         for name in [".npmrc", self.settings_name] {
             let settings = npmrc::trusted_text(&self.side, name);
-            for found in pattern!(r"\$\{(\w+)\}").captures_iter(&settings) {
+            for found in regex!(r"\$\{(\w+)\}").captures_iter(&settings) {
                 if !["HOME", "PATH", "CI", "TMPDIR"].contains(&&found[1]) {
                     environment
                         .variables
@@ -259,7 +259,7 @@ impl Workspace<'_> {
             command, version, ..
         } = &self.client;
         // This downloads a program just to ask whether the right client is in use.
-        let client_check = pattern!(r"\b(npx|pnpx|bunx|dlx)( -\S+)* only-allow\S* \w+");
+        let client_check = regex!(r"\b(npx|pnpx|bunx|dlx)( -\S+)* only-allow\S* \w+");
         for (name, body) in lifecycle.own.lifecycle_scripts() {
             if name == "prepublish" && *command != "yarn" {
                 continue;

@@ -2,6 +2,7 @@
 
 use bumpgate_core::{Edit, RepoPath};
 use bumpgate_host::Network;
+use regex::regex;
 use serde_json::{Map, Value};
 
 use super::client::{BERRY_PACKAGE, Wanted};
@@ -12,7 +13,7 @@ use super::workspace::{Dialect, Workspace, users_file};
 use super::yaml_settings;
 use crate::manager::text;
 use crate::relock::Resolver;
-use crate::{Halt, Obstacle, Side, Site, pattern};
+use crate::{Halt, Obstacle, Side, Site};
 
 /// The keys of .yarnrc.yml that must agree with the lockfile, and one that is never followed.
 const LOCKED_KEYS: &[&str] = &[
@@ -103,7 +104,7 @@ impl Dialect for YarnBerry {
 
     fn wanted(side: &Side) -> Wanted {
         let lockfile = text(side.files, &side.project.lockfile.path).unwrap_or_default();
-        let version = pattern!(r"__metadata:\s+version: (\d+)").captures(&lockfile);
+        let version = regex!(r"__metadata:\s+version: (\d+)").captures(&lockfile);
         // A frozen install refuses a lockfile that it would write in another format.
         let (fitting, defaults): (_, &[_]) = match version.as_ref().map_or("", |it| &it[1]) {
             "4" => (">=2 <3.1", &["2"]),
@@ -180,7 +181,7 @@ impl Dialect for YarnBerry {
             "--mode=skip-build"
         };
         let step = step.args(["--immutable", skip]);
-        let faults = pattern!("YN0028|YN0018|YN0066|Cannot apply hunk");
+        let faults = regex!("YN0028|YN0018|YN0066|Cannot apply hunk");
         workspace.fetch(site, step, &cache, &replaced, faults)
     }
 
@@ -219,7 +220,7 @@ fn build(workspace: &Workspace, site: &Site) -> Result<(), Halt> {
             .showing(&output)
             .into());
     }
-    let failure = pattern!(r"YN0009: \W*?(@?[\w./-]+)@");
+    let failure = regex!(r"YN0009: \W*?(@?[\w./-]+)@");
     let failed: Vec<_> = failure
         .captures_iter(&output.text)
         .map(|it| id(&it[1]))

@@ -2,12 +2,13 @@
 
 use bumpgate_core::Edit;
 use bumpgate_host::Network;
+use regex::regex;
 
 use super::client::Wanted;
 use super::guard::{Guard, preloading};
 use super::workspace::{Dialect, Workspace, users_file};
 use crate::relock::Resolver;
-use crate::{Environment, Halt, Side, Site, pattern};
+use crate::{Environment, Halt, Side, Site};
 
 /// Yarn starts by asking how much memory it uses, which Node.js reads from `/proc/self`, and
 /// stops at a settings file that Landlock refuses where bubblewrap would hide it.
@@ -86,7 +87,7 @@ impl Dialect for YarnClassic {
         let Resolver { step, cache, .. } = fetcher(workspace, site)?;
         let step = step.args(["--frozen-lockfile"]);
         let faults =
-            pattern!("lockfile needs to be updated|[Ii]ntegrity check failed|Hashes don't match");
+            regex!("lockfile needs to be updated|[Ii]ntegrity check failed|Hashes don't match");
         workspace.fetch(site, step, &cache, &[], faults)
     }
 

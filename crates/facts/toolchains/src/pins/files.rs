@@ -3,11 +3,11 @@
 use bumpgate_core::{Ecosystem, Files, Location, RepoPath};
 use bumpgate_lockfiles::syntax::{Node, json, toml, xml};
 use bumpgate_lockfiles::{Lockfile, MISE_FILES};
+use regex::regex;
 
 use super::release::numbers;
 use super::{Runtime, SupportedRange, ToolchainPin};
 use crate::manager::text;
-use crate::pattern;
 
 /// Node.js 4, 6, 8 and so on.
 const LTS_NAMES: [&str; 11] = [
@@ -33,7 +33,7 @@ pub(super) fn pin(
         Some((version, Location::new(path, line)))
     })?;
     let numbers = numbers_of(runtime, &version);
-    let channel = pattern!(r"\A(stable|(beta|nightly)(-\d{4}-\d\d-\d\d)?)\z");
+    let channel = regex!(r"\A(stable|(beta|nightly)(-\d{4}-\d\d-\d\d)?)\z");
     let is_channel = runtime.tool == "rust" && channel.is_match(&version);
     (is_channel || !numbers.is_empty()).then_some(ToolchainPin {
         version,
@@ -79,10 +79,10 @@ pub(super) fn numbers_of(runtime: &Runtime, version: &str) -> Vec<u64> {
     }
     match runtime.tool {
         "java" => {
-            let with_vendor = pattern!(r"\A(?:[a-z][a-z0-9]*-)*(\d.*)").captures(version);
+            let with_vendor = regex!(r"\A(?:[a-z][a-z0-9]*-)*(\d.*)").captures(version);
             with_vendor.map_or(Vec::new(), |found| java_numbers(&found[1]))
         }
-        _ if pattern!(r"\A(v|prefix:|cpython[-@])?\d").is_match(version) => numbers(version),
+        _ if regex!(r"\A(v|prefix:|cpython[-@])?\d").is_match(version) => numbers(version),
         _ => Vec::new(),
     }
 }

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use crate::pattern;
+use regex::regex;
 
 /// One installed version of a runtime.
 #[derive(Clone, Debug)]
@@ -19,7 +19,7 @@ impl Release {
         let numbers = numbers(version);
         (!numbers.is_empty()).then(|| Self {
             numbers,
-            is_preview: pattern!(r"\d-?(nightly|beta|rc|ea|a\d|b\d)").is_match(version),
+            is_preview: regex!(r"\d-?(nightly|beta|rc|ea|a\d|b\d)").is_match(version),
             program: program.into(),
             is_default: false,
         })
@@ -38,13 +38,13 @@ impl Release {
     pub(super) fn is_channel(&self, channel: &str) -> bool {
         let name = self.prefix().file_name().unwrap_or_default();
         let rest = name.to_str().and_then(|name| name.strip_prefix(channel));
-        rest.is_some_and(|platform| pattern!(r"\A-[a-z]").is_match(platform))
+        rest.is_some_and(|platform| regex!(r"\A-[a-z]").is_match(platform))
     }
 }
 
 /// The first dotted numbers in a text.
 pub(super) fn numbers(text: &str) -> Vec<u64> {
-    let found = pattern!(r"\d+(\.\d+){0,2}").find(text);
+    let found = regex!(r"\d+(\.\d+){0,2}").find(text);
     let parts = found.into_iter().flat_map(|it| it.as_str().split('.'));
     parts.map_while(|part| part.parse().ok()).collect()
 }

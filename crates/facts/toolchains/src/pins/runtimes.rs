@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use bumpgate_core::{Files, RepoPath};
 use bumpgate_host::program;
+use regex::regex;
 
 use super::release::dotted;
 use super::{Release, SupportedRange, files};
-use crate::{maven, pattern};
+use crate::maven;
 
 pub(crate) struct Runtime {
     pub(super) name: &'static str,
@@ -109,7 +110,7 @@ pub(crate) static JAVA: Runtime = Runtime {
     ask: |javac| {
         let javac = javac.canonicalize().ok()?;
         let about = fs::read_to_string(javac.ancestors().nth(2)?.join("release")).ok()?;
-        let version = pattern!(r#"(?m)^JAVA_VERSION="([^"]+)"#).captures(&about)?;
+        let version = regex!(r#"(?m)^JAVA_VERSION="([^"]+)"#).captures(&about)?;
         Release::new(&dotted(&files::java_numbers(&version[1])), javac)
     },
 };

@@ -7,9 +7,10 @@ use std::{env, fs};
 
 use bumpgate_core::Progress;
 use bumpgate_host::{Network, program};
+use regex::regex;
 
 use super::{Needs, Release, Runtime};
-use crate::{go, pattern};
+use crate::go;
 
 struct VersionManager {
     name: &'static str,
@@ -108,7 +109,7 @@ static VERSION_MANAGERS: &[VersionManager] = &[
         defaults: &["~/.sdkman"],
         prefixes: |_| "candidates/java/*".into(),
         install: |it| {
-            let identifier = pattern!(r"\A\d[\d.]*-[a-z]+\z").find(it.written)?.as_str();
+            let identifier = regex!(r"\A\d[\d.]*-[a-z]+\z").find(it.written)?.as_str();
             // `USE` is its answer to whether this becomes the default.
             let script = r#". "$0" && USE=n sdkman_auto_answer=true sdk install java "$1""#;
             shell_function(it, "bin/sdkman-init.sh", script, identifier)
@@ -248,7 +249,7 @@ pub(super) fn installed(runtime: &Runtime) -> Vec<Release> {
         programs.push(directory.join(runtime.program));
         if runtime.tool == "python" {
             let is_python =
-                |it: &PathBuf| pattern!(r"/python3\.\d+\z").is_match(&it.to_string_lossy());
+                |it: &PathBuf| regex!(r"/python3\.\d+\z").is_match(&it.to_string_lossy());
             programs.extend(
                 matching(directory, "python3.*")
                     .into_iter()
@@ -302,7 +303,7 @@ pub(super) fn install(
                 let mut lines = said.lines().map(str::trim);
                 let line = lines.clone().find(|it| it.to_lowercase().contains("error"));
                 // A mirror's address may hold a password.
-                let line = pattern!(r"://[^/\s@]+@")
+                let line = regex!(r"://[^/\s@]+@")
                     .replace_all(line.or(lines.next_back()).unwrap_or("no message"), "://");
                 failure = format!("{manager} could not install it: {line}");
             }

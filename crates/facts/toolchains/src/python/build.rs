@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use bumpgate_core::{Ecosystem, PackageId};
 use bumpgate_registries::pypi::Distribution;
+use regex::regex;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::wheels::{Lists, Wheels};
-use crate::{Halt, Obstacle, Output, Site, Step, pattern};
+use crate::{Halt, Obstacle, Output, Site, Step};
 
 const FRONTEND: &str = include_str!("frontend.py");
 /// A backend names what it lacks only once it runs, and may then name more.
@@ -99,7 +100,7 @@ impl Wheels {
             )
         };
         let parts =
-            pattern!(r"^(\w+://[^?#]+)[^#]*?(?:subdirectory=([\w./%-]+)[^#]*)?#([0-9a-f]{40,})$");
+            regex!(r"^(\w+://[^?#]+)[^#]*?(?:subdirectory=([\w./%-]+)[^#]*)?#([0-9a-f]{40,})$");
         let parts = parts.captures(url).ok_or_else(unusable)?;
         let clone = site.tools_directory()?;
         let git = Step::new("git", &clone, self.environment());
@@ -206,7 +207,7 @@ fn keep(
     requires: Vec<String>,
     ran: Output,
 ) -> Result<Wheel, Halt> {
-    let is_wheel_name = pattern!(r"\A\w[\w.+!-]*\.whl\z").is_match(name);
+    let is_wheel_name = regex!(r"\A\w[\w.+!-]*\.whl\z").is_match(name);
     let bytes = site.read(&output.join(name)).filter(|_| is_wheel_name);
     let path = site.tools_directory()?.join(name);
     fs_err::write(&path, bytes.ok_or(Halt::Failed(ran))?)?;

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use bumpgate_host::program;
 use pep440_rs::Version;
+use regex::regex;
 
 use crate::manager::text;
 use crate::pins::{Needs, PYTHON};
-use crate::{Environment, Obstacle, Side, pattern};
+use crate::{Environment, Obstacle, Side};
 
 const ABOUT: &str =
     "import platform, sys; print(platform.python_version(), sys.base_prefix, sep='\\n')";
@@ -23,7 +24,7 @@ impl Default for Request {
 
 impl Request {
     pub(super) fn of(side: &Side) -> Self {
-        let compiled_for = pattern!(
+        let compiled_for = regex!(
             r#"(?m)(?:^#.*(?:with [Pp]ython |--python-version[ =])|^\s*"python_(?:full_)?version": ")3\.(\d+)"#
         );
         let lockfile = text(side.files, &side.project.lockfile.path).unwrap_or_default();

@@ -1,10 +1,11 @@
 //! Where a Python project keeps its root and its tests, and which runner they need.
 
 use bumpgate_core::{Files, RepoPath};
+use regex::regex;
 use toml::Table;
 
 use crate::manager::text;
-use crate::{Check, Project, pattern};
+use crate::{Check, Project};
 
 const ROOT_FILES: [&str; 5] = [
     "pyproject.toml",
@@ -32,7 +33,7 @@ pub(super) fn root(files: &dyn Files, file: &RepoPath) -> RepoPath {
     };
     let directory = file.parent();
     let is_auxiliary =
-        pattern!(r"^(requirements.*|reqs|deps|docs?|tests?|testing|install|\.?ci|\.github)$");
+        regex!(r"^(requirements.*|reqs|deps|docs?|tests?|testing|install|\.?ci|\.github)$");
     let mut candidates = directory.ancestors();
     let root = candidates.find(|it| is_root(it) || !is_auxiliary.is_match(it.file_name()));
     root.unwrap_or(directory)
@@ -64,7 +65,7 @@ pub(super) fn checks(files: &dyn Files, project: &Project) -> Vec<Check> {
     // unittest would skip such tests without a word.
     let needs_pytest = |path: &&RepoPath| {
         let only_pytest_runs =
-            pattern!(r"(?m)^(async )?def test|^class Test\w*(\(\))?:|^(import|from) pytest");
+            regex!(r"(?m)^(async )?def test|^class Test\w*(\(\))?:|^(import|from) pytest");
         !path.file_name().starts_with("test")
             || only_pytest_runs.is_match(&text(files, path).unwrap_or_default())
     };

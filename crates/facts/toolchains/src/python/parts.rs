@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use bumpgate_core::{Files, PackageName};
+use regex::regex;
 
 use super::layout::FOR_TESTS;
 use super::venv::name_of;
 use crate::manager::text;
-use crate::pattern;
 
 /// Those with a test's name, and those that CI installs in a job that runs tests.
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub(super) struct TestedParts {
 
 impl TestedParts {
     pub(super) fn of(files: &dyn Files) -> Self {
-        let is_ci = pattern!(r"\A(\.(github|gitea|forgejo)/workflows/[^/]+|\.gitlab-ci)\.ya?ml\z");
+        let is_ci = regex!(r"\A(\.(github|gitea|forgejo)/workflows/[^/]+|\.gitlab-ci)\.ya?ml\z");
         let mut parts = Self::default();
         for path in files
             .paths()
@@ -26,13 +26,13 @@ impl TestedParts {
             .filter(|it| is_ci.is_match(it.as_str()))
         {
             let job_start = if path.parent().is_root() {
-                pattern!(r"(?m)^[\w.-]+:\s*$")
+                regex!(r"(?m)^[\w.-]+:\s*$")
             } else {
-                pattern!(r"(?m)^  [\w.-]+:\s*$")
+                regex!(r"(?m)^  [\w.-]+:\s*$")
             };
             let text = text(files, path).unwrap_or_default();
-            let code = pattern!(r"(?m)(^|\s)#.*|\\\r?\n").replace_all(&text, " ");
-            let runs_tests = pattern!(r"\b(pytest|unittest)\b|(make |just |task |scripts/)test\b");
+            let code = regex!(r"(?m)(^|\s)#.*|\\\r?\n").replace_all(&text, " ");
+            let runs_tests = regex!(r"\b(pytest|unittest)\b|(make |just |task |scripts/)test\b");
             for job in job_start.split(&code).filter(|it| runs_tests.is_match(it)) {
                 parts.read(job);
             }
@@ -41,8 +41,8 @@ impl TestedParts {
     }
 
     fn read(&mut self, job: &str) {
-        let install = pattern!(r"\b(?:(?:poetry|pdm|pip3?) (?:install|sync)|uv (?:sync|run))\b.*");
-        let option = pattern!(
+        let install = regex!(r"\b(?:(?:poetry|pdm|pip3?) (?:install|sync)|uv (?:sync|run))\b.*");
+        let option = regex!(
             r#"\s(?:--extras?|--with|--group|-E|-G)[ =](?:["']([\w., -]+)|([\w.,-]+))|\.\[([\w., -]+)\]"#
         );
         for command in install.find_iter(job).map(|it| it.as_str()) {

@@ -11,6 +11,7 @@ use bumpgate_lockfiles::manifests::{Manifest, PyProject};
 use bumpgate_lockfiles::requirements::{Entry, entries};
 use bumpgate_lockfiles::{Declared, Lockfile, Pin, Resolution};
 use jiff::Timestamp;
+use regex::regex;
 use toml::{Table, Value};
 
 use super::Python;
@@ -21,7 +22,7 @@ use super::venv::name_of;
 use super::wheels::Lists;
 use crate::relock::Relock;
 use crate::unlocked::{Unlocked, empty_project};
-use crate::{Conditions, Halt, Needs, Obstacle, Side, Site, pattern};
+use crate::{Conditions, Halt, Needs, Obstacle, Side, Site};
 
 /// The stand-in for a lockfile, which exists only in a check.
 pub(crate) const RESOLVED: &str = "requirements.resolved.txt";
@@ -121,7 +122,7 @@ fn of_project(manifest: &Table, mut pending: Vec<String>) -> Vec<String> {
                 item.get("include-group").and_then(Value::as_str),
             ) {
                 (Some(line), _) if Some(name_of(line)) == own => {
-                    let extras = pattern!(r"\[(.*?)\]").captures(line);
+                    let extras = regex!(r"\[(.*?)\]").captures(line);
                     pending.extend(
                         extras
                             .iter()
@@ -267,7 +268,7 @@ pub(crate) fn resolve(
     }
     site.fetched(
         output,
-        pattern!(r"Because \S+ depends on|you require \S+ and \S+,"),
+        regex!(r"Because \S+ depends on|you require \S+ and \S+,"),
     )?;
     Ok(fs_err::read(directory.join(RESOLVED))?)
 }

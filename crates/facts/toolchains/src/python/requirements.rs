@@ -6,6 +6,7 @@ use bumpgate_core::{Files, PackageName, RepoPath};
 use bumpgate_lockfiles::Format;
 use bumpgate_lockfiles::requirements::{Entry, entries};
 use bumpgate_registries::pypi::Indexes;
+use regex::regex;
 use sha2::{Digest, Sha256};
 
 use super::build::{Origin, Wheel};
@@ -13,7 +14,7 @@ use super::interpreter::{Interpreter, Request};
 use super::layout::{self, FOR_TESTS, pyproject};
 use super::venv::{Venv, name_of};
 use super::wheels::{Lists, Wheels};
-use crate::{Check, Environment, Halt, Installer, Manager, Obstacle, Project, Side, Site, pattern};
+use crate::{Check, Environment, Halt, Installer, Manager, Obstacle, Project, Side, Site};
 
 #[derive(Debug)]
 pub(crate) struct Requirements;
@@ -98,7 +99,7 @@ fn required(entry: &Entry) -> Option<&PackageName> {
 pub(super) fn companions(side: &Side) -> Vec<RepoPath> {
     let project = side.project;
     let usual =
-        pattern!(r"^(requirements|reqs|base|common|main|prod|production|tests?|testing|dev|txt)$");
+        regex!(r"^(requirements|reqs|base|common|main|prod|production|tests?|testing|dev|txt)$");
     let is_companion = |path: &&RepoPath| {
         let relative = path.below(&project.directory).unwrap_or("elsewhere");
         path.extension() == Some("txt")
@@ -241,7 +242,7 @@ impl<'a> RequirementsInstaller<'a> {
 
 /// A `Requires-Dist` line as a requirement, unless it belongs to an extra that is not wanted.
 fn for_extras(line: &str, extras: &[String]) -> Option<String> {
-    let extra = pattern!(r#"extra\s*==\s*['"]([^'"]*)['"]"#);
+    let extra = regex!(r#"extra\s*==\s*['"]([^'"]*)['"]"#);
     let mut named = extra.captures_iter(line).peekable();
     let is_wanted =
         named.peek().is_none() || named.any(|found| extras.iter().any(|it| *it == found[1]));
@@ -277,7 +278,7 @@ impl Installer for RequirementsInstaller<'_> {
                 &self.lists(),
                 &options,
             )?;
-            let lacking = pattern!(
+            let lacking = regex!(
                 r"(?:Wheels\s+are\s+required\s+for\s+`|No matching distribution found for )([\w.-]+)"
             );
             let lacking = lacking

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bumpgate_core::{Files, PackageName};
 use bumpgate_registries::pypi::{Distribution, Indexes};
+use regex::regex;
 use serde::Deserialize;
 
 use super::build::{Origin, Wheel};
@@ -13,9 +14,7 @@ use super::parts::TestedParts;
 use super::venv::Venv;
 use super::wheels::Wheels;
 use crate::manager::text;
-use crate::{
-    Check, Environment, Halt, Installer, Manager, Obstacle, Project, Side, Site, Step, pattern,
-};
+use crate::{Check, Environment, Halt, Installer, Manager, Obstacle, Project, Side, Site, Step};
 
 #[derive(Debug)]
 pub(crate) struct Uv;
@@ -286,7 +285,7 @@ impl Installer for UvInstaller<'_> {
         loop {
             let output = self.wheels.fetch(site, sync.clone())?;
             // Only uv knows which wheels fit this machine. It installs nothing when one is lacking.
-            let lacking = pattern!(
+            let lacking = regex!(
                 r"(?:Distribution|attempted to build) `([\w.-]+)(?:==(\S+))?[^`]*`(?: can't be installed because it is marked|\s*$)"
             );
             let lacking = lacking.captures(&output.text).and_then(|found| {

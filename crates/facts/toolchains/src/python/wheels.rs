@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use bumpgate_host::{Network, program};
 use bumpgate_registries::pypi::Indexes;
+use regex::regex;
 
 use super::Interpreter;
-use crate::{Environment, Halt, Obstacle, Output, Site, Step, pattern};
+use crate::{Environment, Halt, Obstacle, Output, Site, Step};
 
 /// Settings that only say how to connect.
 const CONNECTION_SETTINGS: [&str; 7] = [
@@ -108,7 +109,7 @@ impl Wheels {
     }
 
     pub(super) fn fetched(site: &Site, output: Output) -> Result<Output, Halt> {
-        let faults = pattern!(
+        let faults = regex!(
             r"(?i)hash mismatch|do not match the hashes|ResolutionImpossible|Because \S+ depends on|failed to parse"
         );
         site.fetched(output, faults)
@@ -229,7 +230,7 @@ pub(super) struct Lists {
 impl Lists {
     /// Requirements that the tree's code chose. They may name packages, and no address or option.
     pub(super) fn by_name(requirements: Vec<String>) -> Result<Self, Obstacle> {
-        let plain = pattern!(r#"\A[A-Za-z0-9][\w.\[\], ()<>=!~*+-]*(;[\w .'"()<>=!~*+-]*)?\z"#);
+        let plain = regex!(r#"\A[A-Za-z0-9][\w.\[\], ()<>=!~*+-]*(;[\w .'"()<>=!~*+-]*)?\z"#);
         let is_plain = |line: &str| plain.is_match(line) && !line.contains(" -");
         match requirements.iter().find(|line| !is_plain(line)) {
             Some(other) => Err(Obstacle::new(

@@ -2,9 +2,10 @@
 
 use bumpgate_core::Edit;
 use bumpgate_lockfiles::Package;
+use regex::regex;
 
 use super::{Job, manifest, vendor};
-use crate::{Halt, pattern};
+use crate::Halt;
 
 pub(super) fn lock(job: &Job) -> Result<Vec<Edit>, Halt> {
     let resolver = job.resolver()?;
@@ -13,7 +14,7 @@ pub(super) fn lock(job: &Job) -> Result<Vec<Edit>, Halt> {
     turn.lock()?;
     let run = |arguments: &[&str]| {
         let conflicts =
-            pattern!("failed to (parse|select a version|load manifest)|no matching package");
+            regex!("failed to (parse|select a version|load manifest)|no matching package");
         job.run(&resolver, arguments, conflicts)
     };
     // A new range alone would bring the newest release, and whatever that needs.
@@ -82,8 +83,8 @@ fn without_directory_sources(job: &Job) -> Vec<Edit> {
 /// Cargo takes any change as its chance to move to the newest format. Formats 2 to 4 differ only
 /// in how they write a git source, and 1 keeps its hashes elsewhere.
 fn in_format_of(before: &str, after: &str) -> String {
-    let format = pattern!(r"(?m)^version = \d+\n\n");
-    let mut git_sources = pattern!(r#""git\+.*""#).find_iter(after);
+    let format = regex!(r"(?m)^version = \d+\n\n");
+    let mut git_sources = regex!(r#""git\+.*""#).find_iter(after);
     if before.is_empty()
         || before.contains("\n[metadata]\n")
         || git_sources.any(|it| !before.contains(it.as_str()) && it.as_str().contains('%'))

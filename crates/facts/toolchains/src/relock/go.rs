@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 
 use bumpgate_core::Edit;
+use regex::regex;
 
 use super::{Job, vendor};
-use crate::{Halt, pattern};
+use crate::Halt;
 
 pub(super) fn lock(job: &Job) -> Result<Vec<Edit>, Halt> {
     let resolver = job.resolver()?;
     let run = |arguments: &[&str]| {
-        let conflicts = pattern!(
+        let conflicts = regex!(
             r"requires \S+, not |requires go >=|invalid version|errors parsing|no matching versions|does not contain package"
         );
         job.run(&resolver, arguments, conflicts)

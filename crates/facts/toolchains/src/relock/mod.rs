@@ -28,10 +28,11 @@ use bumpgate_host::sandbox::Sandbox;
 use bumpgate_host::{Home, Network, Scratch};
 use bumpgate_lockfiles::{Format, Lockfile, Package, Problem, version};
 use jiff::Timestamp;
+use regex::regex;
 
 use self::job::Job;
 pub use self::job::Resolver;
-use crate::{Conditions, Halt, Obstacle, Project, Side, Site, pattern};
+use crate::{Conditions, Halt, Obstacle, Project, Side, Site};
 
 type Locker = fn(&Job) -> Result<Vec<Edit>, Halt>;
 
@@ -144,9 +145,9 @@ impl From<Problem> for Error {
 
 /// What a tool printed from its first error on, as one line.
 pub fn gist(output: &str) -> String {
-    let error = pattern!(r"(?mi)^.*(error|ERR_|because|×|no solution)");
+    let error = regex!(r"(?mi)^.*(error|ERR_|because|×|no solution)");
     let start = error.find(output).map_or(0, |it| it.start());
-    let plain = pattern!(r"(?m)^npm (error|ERR!)").replace_all(&output[start..], "");
+    let plain = regex!(r"(?m)^npm (error|ERR!)").replace_all(&output[start..], "");
     let words: Vec<_> = plain.split_whitespace().collect();
     format!("{:.300}", words.join(" "))
 }
@@ -213,7 +214,7 @@ impl Relock<'_> {
 
 /// Names and versions come from registries and lockfiles, and end up on command lines.
 fn well_formed(step: &Move) -> Result<(), Error> {
-    let word = pattern!(r"\A[\w@][\w@/.:+!~-]*\z");
+    let word = regex!(r"\A[\w@][\w@/.:+!~-]*\z");
     let mut words = [step.name(), &step.to]
         .into_iter()
         .chain(step.from.as_deref());
@@ -285,7 +286,7 @@ fn confirm(files: &dyn Files, job: &Job) -> Result<(), Error> {
 }
 
 fn format_version(text: &str) -> Option<&str> {
-    let stated = pattern!(
+    let stated = regex!(
         r#"(?m)(?:^\s*"?lockfileVersion"?: |^lock-version = |^__metadata:\s+version: |\A(?:#.*\s+)*version = )\W?([\d.]+)"#
     );
     Some(stated.captures(text)?.get(1)?.as_str())

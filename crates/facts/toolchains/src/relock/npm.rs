@@ -7,14 +7,15 @@ use std::collections::BTreeMap;
 use bumpgate_core::{Ecosystem, Edit};
 use bumpgate_lockfiles::Problem;
 use bumpgate_lockfiles::range::{admits, npm_alias};
+use regex::regex;
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::ser::{PrettyFormatter, Serializer};
 
 use super::addresses::Addresses;
 use super::{Job, Move, Resolver, manifest};
+use crate::Halt;
 use crate::manager::text;
-use crate::{Halt, pattern};
 
 const TABLES: [&str; 3] = ["dependencies", "optionalDependencies", "peerDependencies"];
 /// A package that one round brings in can only be moved by the next.
@@ -73,7 +74,7 @@ impl Npm<'_> {
         // Whether there are addresses is the lockfile's habit, and not this machine's.
         arguments.push("--omit-lockfile-registry-resolved=false");
         arguments.extend(as_of.as_deref());
-        let conflicts = pattern!("code (ERESOLVE|ETARGET|ENOVERSIONS|EOVERRIDE|EJSONPARSE)");
+        let conflicts = regex!("code (ERESOLVE|ETARGET|ENOVERSIONS|EOVERRIDE|EJSONPARSE)");
         match self.job.run(&self.resolver, &arguments, conflicts) {
             // The npm that wrote format 1 paid no heed to peers.
             Err(Halt::Failed(output)) if self.format == 1 && output.text.contains("ERESOLVE") => {
@@ -193,7 +194,7 @@ fn sort_by_bytes(entry: &mut Value) {
 
 /// With the indentation of `like`.
 fn printed(value: &Value, like: &str) -> String {
-    let indent = pattern!(r"\n([ \t]+)").captures(like);
+    let indent = regex!(r"\n([ \t]+)").captures(like);
     let indent = indent.as_ref().map_or("  ", |it| &it[1]);
     let mut bytes = Vec::new();
     let formatter = PrettyFormatter::with_indent(indent.as_bytes());

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use bumpgate_core::{Ecosystem, PackageName};
-
-use crate::pattern;
+use regex::regex;
 
 /// A pin with its hashes and the indented comments below it, or any other line.
 #[derive(Clone)]
@@ -14,7 +13,7 @@ pub(super) struct Block {
 }
 
 fn pin() -> &'static regex::Regex {
-    pattern!(r"\A\s*([A-Za-z0-9][\w.-]*)\s*(\[[^\]]*\])?\s*===?\s*([^\s;,#\\*]+)(?:[\s;,\\]|\z)")
+    regex!(r"\A\s*([A-Za-z0-9][\w.-]*)\s*(\[[^\]]*\])?\s*===?\s*([^\s;,#\\*]+)(?:[\s;,\\]|\z)")
 }
 
 pub(super) fn blocks(text: &str) -> Vec<Block> {
@@ -50,7 +49,7 @@ impl Block {
     }
 
     pub(super) fn marker(&self) -> &str {
-        let marker = pattern!(r"\A[^;#\n]*(;[^#\\\n]*?)(?:\s--|[#\\\n]|\z)").captures(&self.text);
+        let marker = regex!(r"\A[^;#\n]*(;[^#\\\n]*?)(?:\s--|[#\\\n]|\z)").captures(&self.text);
         marker.and_then(|it| it.get(1)).map_or("", |it| it.as_str())
     }
 
@@ -64,13 +63,13 @@ impl Block {
     }
 
     pub(super) fn hashes(&self) -> Vec<&str> {
-        let hashes = pattern!(r"--hash[= ](\S+)").captures_iter(&self.text);
+        let hashes = regex!(r"--hash[= ](\S+)").captures_iter(&self.text);
         hashes.filter_map(|it| Some(it.get(1)?.as_str())).collect()
     }
 
     /// Each is set off as the first of the old ones was.
     pub(super) fn set_hashes(&mut self, hashes: &[&str]) {
-        let all = pattern!(r"([\s\\]+--hash[= ])\S+(?:[\s\\]+--hash[= ]\S+)*");
+        let all = regex!(r"([\s\\]+--hash[= ])\S+(?:[\s\\]+--hash[= ]\S+)*");
         let new = all.replace(&self.text, |found: &regex::Captures| {
             hashes
                 .iter()
@@ -82,7 +81,7 @@ impl Block {
 
     /// What its `# via` lists: packages, and input files.
     pub(super) fn via(&self) -> BTreeSet<String> {
-        let listed = pattern!(r"(?s)# via\b(.*)").captures(&self.text);
+        let listed = regex!(r"(?s)# via\b(.*)").captures(&self.text);
         let items = listed.iter().flat_map(|it| it[1].split([',', '\n']));
         let items = items.map(|it| it.trim().trim_start_matches('#').trim());
         items
@@ -92,7 +91,7 @@ impl Block {
     }
 
     pub(super) fn set_via(&mut self, via: &BTreeSet<String>) {
-        let listed = pattern!(r"(?s)(\n[ \t]+)?# via\b.*");
+        let listed = regex!(r"(?s)(\n[ \t]+)?# via\b.*");
         let new = listed.replace(&self.text, |found: &regex::Captures| {
             let items: Vec<_> = via.iter().map(String::as_str).collect();
             match (found.get(1).map(|it| it.as_str()), &items[..]) {

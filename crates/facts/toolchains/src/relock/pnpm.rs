@@ -5,18 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bumpgate_core::{Edit, Edited, PackageId};
 use bumpgate_lockfiles::{Package, Pin};
+use regex::regex;
 
 use super::addresses::Addresses;
 use super::{Job, Move, manifest};
 use crate::manager::text;
-use crate::{Halt, Obstacle, pattern};
+use crate::{Halt, Obstacle};
 
 const MAX_ROUNDS: usize = 4;
 
 pub(super) fn lock(job: &Job) -> Result<Vec<Edit>, Halt> {
     let resolver = job.resolver()?;
     let run = || {
-        let conflicts = pattern!("ERR_PNPM_(NO_MATCHING_VERSION|PEER_DEP_ISSUES|\\w*PATCH\\w*)");
+        let conflicts = regex!("ERR_PNPM_(NO_MATCHING_VERSION|PEER_DEP_ISSUES|\\w*PATCH\\w*)");
         let arguments = [
             "--lockfile-only",
             "--no-frozen-lockfile",
@@ -26,7 +27,7 @@ pub(super) fn lock(job: &Job) -> Result<Vec<Edit>, Halt> {
         job.written()
     };
     // Without it pnpm, which is not to run the hooks, sees no reason to resolve everything again.
-    let checksum = pattern!(r"(?m)^pnpmfileChecksum: .*\n\n?");
+    let checksum = regex!(r"(?m)^pnpmfileChecksum: .*\n\n?");
     if !job.before.is_empty() {
         job.stage_lockfile(&checksum.replace(&job.before, ""))?;
     }

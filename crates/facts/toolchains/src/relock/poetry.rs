@@ -1,11 +1,12 @@
 //! poetry.lock. A group of exact versions is added for one run, and the next run keeps them.
 
 use bumpgate_core::Edit;
+use regex::regex;
 
 use super::uv::{read, resolved, table_at};
 use super::{Job, format_version};
+use crate::Halt;
 use crate::python::Python;
-use crate::{Halt, pattern};
 
 pub(super) fn lock(job: &Job) -> Result<Vec<Edit>, Halt> {
     let python = Python::new(job.site, &job.side, &[])?;
@@ -33,7 +34,7 @@ pub(super) fn lock(job: &Job) -> Result<Vec<Edit>, Halt> {
     }
     run()?;
     // Bots read which release to use from the first line.
-    let (header, after) = (pattern!(r"\A# .*Poetry.*\n"), job.written()?);
+    let (header, after) = (regex!(r"\A# .*Poetry.*\n"), job.written()?);
     let own = header.find(&job.before).or(header.find(&after));
     let own = regex::NoExpand(own.map_or("", |it| it.as_str()));
     Ok(job.result(&header.replace(&after, own)))

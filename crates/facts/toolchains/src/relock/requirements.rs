@@ -6,13 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use bumpgate_core::{Ecosystem, Edit, PackageName, RepoPath};
 use bumpgate_lockfiles::requirements::{Entry, entries};
 use bumpgate_lockfiles::{Package, version};
+use regex::regex;
 use toml::{Table, Value};
 
 use super::pins::{Block, blocks};
 use super::{Job, uv};
+use crate::Halt;
 use crate::manager::text;
 use crate::python::Python;
-use crate::{Halt, pattern};
 
 const INPUT: &str = "wanted.in";
 
@@ -148,7 +149,7 @@ impl Pins<'_> {
                 .collect::<Vec<_>>()
         };
         let is_pinned = |line: &String| {
-            let name = pattern!(r"[\w.-]*").find(line).map_or("", |it| it.as_str());
+            let name = regex!(r"[\w.-]*").find(line).map_or("", |it| it.as_str());
             let name = PackageName::new(Ecosystem::Pypi, name);
             self.all().any(|it| it.name() == Some(&name))
         };
@@ -189,7 +190,7 @@ impl Pins<'_> {
             locked.collect::<Vec<_>>().join("\n"),
         )?;
 
-        let compiled_for = pattern!(r"(?m)^#.*(?:with [Pp]ython |--python-version[ =])(3\.\d+)");
+        let compiled_for = regex!(r"(?m)^#.*(?:with [Pp]ython |--python-version[ =])(3\.\d+)");
         let compiled_for = compiled_for.captures(&job.before);
         let mut step = python
             .uv(
@@ -300,7 +301,7 @@ impl Pins<'_> {
                     let input = own_input.iter().filter(|_| is_declared(name)).cloned();
                     block.set_via(&via.into_iter().filter(is_package).chain(input).collect());
                     if !has_via {
-                        block.text = pattern!(r"(?m)^\s+#.*\n")
+                        block.text = regex!(r"(?m)^\s+#.*\n")
                             .replace_all(&block.text, "")
                             .into_owned();
                     }

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use bumpgate_core::{Edit, Files, RepoPath};
 use bumpgate_lockfiles::Source;
+use regex::regex;
 use toml::{Table, Value};
 
 use super::Job;
 use crate::manager::text;
 use crate::python::Python;
-use crate::{Halt, Obstacle, Output, pattern};
+use crate::{Halt, Obstacle, Output};
 
 /// The keys of `[tool.uv]` that say what to lock. The others are settings, and so the target's.
 const LOCKED_KEYS: [&str; 13] = [
@@ -74,7 +75,7 @@ pub(super) fn resolve(
     let mut described = Vec::new();
     loop {
         let output = attempt(&described)?;
-        let wanted = pattern!(r"build `([\w.-]+)==([^`\s]+)`").captures(&output.text);
+        let wanted = regex!(r"build `([\w.-]+)==([^`\s]+)`").captures(&output.text);
         let wanted = wanted.map(|it| (it[1].to_owned(), it[2].to_owned()));
         let is_locked = |(name, version): &Unbuilt| {
             let mut packages = job.lockfile().packages.iter();
@@ -94,7 +95,7 @@ pub(super) fn resolved(job: &Job, output: Output) -> Result<(), Halt> {
         let next_step = "make this update with the package manager, then run `bumpgate check`";
         return Err(Obstacle::new(reason, next_step).showing(&output).into());
     }
-    let conflicts = pattern!(r"No solution found|solving\s+failed|(?i)failed to parse");
+    let conflicts = regex!(r"No solution found|solving\s+failed|(?i)failed to parse");
     job.site.fetched(output, conflicts).map(drop)
 }
 
@@ -214,7 +215,7 @@ pub(super) fn metadata(name: &str, version: &str, needs: Vec<String>) -> Value {
 /// Without the traces of what was staged, and in the revision of the format that it had.
 fn unstaged(before: &str, after: &str, described: &[Unbuilt]) -> String {
     let mut after = after.replace(&format!("version = \"{NO_VERSION}\"\n"), "");
-    let given = pattern!(r#"\[\[manifest.dependency-metadata\]\]\nname = "(.*)"\n(?:.+\n)*\n"#);
+    let given = regex!(r#"\[\[manifest.dependency-metadata\]\]\nname = "(.*)"\n(?:.+\n)*\n"#);
     after = given
         .replace_all(&after, |found: &regex::Captures| {
             let is_staged = described.iter().any(|it| it.0 == found[1]);
@@ -222,7 +223,7 @@ fn unstaged(before: &str, after: &str, described: &[Unbuilt]) -> String {
         })
         .replace("[manifest]\n\n[[package]]", "[[package]]");
     // Revisions 2 and 3 added only the times of upload, which would touch every line.
-    let revision = pattern!(r"(?m)^revision = ([0-3])\n");
+    let revision = regex!(r"(?m)^revision = ([0-3])\n");
     let earlier = revision.captures(before);
     if !before.is_empty() && (earlier.is_some() || !before.contains("\nrevision = ")) {
         let is_known = revision.is_match(&after);
@@ -230,7 +231,7 @@ fn unstaged(before: &str, after: &str, described: &[Unbuilt]) -> String {
             .replace(&after, earlier.as_ref().map_or("", |it| &it[0]))
             .into_owned();
         if is_known && earlier.is_none_or(|it| &it[1] < "2") {
-            after = pattern!(r#", upload-time = "[^"]*""#)
+            after = regex!(r#", upload-time = "[^"]*""#)
                 .replace_all(&after, "")
                 .into_owned();
         }

@@ -3,11 +3,12 @@
 
 use bumpgate_core::{Ecosystem, Edit};
 use bumpgate_lockfiles::range::{admits, npm_alias};
+use regex::regex;
 use serde_json::{Map, json};
 
 use super::addresses::Addresses;
 use super::{Job, Move, Resolver};
-use crate::{Halt, pattern};
+use crate::Halt;
 
 const MAX_ROUNDS: usize = 4;
 
@@ -70,7 +71,7 @@ fn run(job: &Job, resolver: &Resolver) -> Result<String, Halt> {
         2 => &["--skip-builds"],
         _ => &["--mode=update-lockfile"],
     };
-    let conflicts = pattern!("Couldn't find any versions|No candidates found|Cannot apply hunk");
+    let conflicts = regex!("Couldn't find any versions|No candidates found|Cannot apply hunk");
     job.run(resolver, arguments, conflicts)?;
     job.written()
 }
@@ -97,7 +98,7 @@ fn new_entries(job: &Job, resolver: &Resolver, is_berry: bool) -> Result<Vec<Str
         let is_it = |request: &String| split(request).0 == alias;
         let entry = file.entries.iter().find(|it| it.requests.iter().any(is_it));
         // Yarn 1 names the package in an entry that it shares with an alias.
-        let name = pattern!(r"(?m)^  name .*\n");
+        let name = regex!(r"(?m)^  name .*\n");
         entry.map_or_else(String::new, |it| name.replace(&it.body, "").into_owned())
     };
     Ok(wanted.keys().map(body).collect())
@@ -119,7 +120,7 @@ fn is_free(request: &str, step: &Move) -> bool {
 
 impl Entry {
     fn version(&self) -> &str {
-        let version = pattern!(r#"(?m)^  version:? "?([^"\s]+)"#).captures(&self.body);
+        let version = regex!(r#"(?m)^  version:? "?([^"\s]+)"#).captures(&self.body);
         version
             .and_then(|it| it.get(1))
             .map_or("", |it| it.as_str())
@@ -129,7 +130,7 @@ impl Entry {
 impl File {
     fn parse(text: &str, is_berry: bool) -> Self {
         // YAML puts a key of more than 1,024 characters after `?`, and its colon on the next line.
-        let text = pattern!(r"(?m)^\? (.*)\n:(?: |(\n))").replace_all(text, "$1:\n  $2");
+        let text = regex!(r"(?m)^\? (.*)\n:(?: |(\n))").replace_all(text, "$1:\n  $2");
         let (mut preamble, mut entries) = (String::new(), Vec::<Entry>::new());
         for line in text.split_inclusive('\n') {
             let heading = line.trim_end().strip_suffix(':');

@@ -1,7 +1,8 @@
 //! AVA's default reporter.
 
+use regex::regex;
+
 use super::{Failure, Results, Runner, total};
-use crate::pattern;
 
 pub(super) const RUNNER: Runner = Runner {
     commands: &["ava"],
@@ -9,17 +10,17 @@ pub(super) const RUNNER: Runner = Runner {
 };
 
 fn read(output: &str) -> Option<Results> {
-    let passed = total(pattern!(r"(?m)^  (\d+) tests? passed$"), output);
+    let passed = total(regex!(r"(?m)^  (\d+) tests? passed$"), output);
     let failed = total(
-        pattern!(r"(?m)^  (\d+) (?:tests? failed|uncaught exceptions?|unhandled rejections?)$"),
+        regex!(r"(?m)^  (\d+) (?:tests? failed|uncaught exceptions?|unhandled rejections?)$"),
         output,
     );
     passed.or(failed)?;
-    let failures = pattern!(r"(?m)^  [✘✖] (?:\[fail\]: )?(.*)$")
+    let failures = regex!(r"(?m)^  [✘✖] (?:\[fail\]: )?(.*)$")
         .captures_iter(output)
         .map(|found| {
             // The line is the title and then the error's message; the title alone heads the detail.
-            let titles = pattern!(r"(?m)^\n  (\S.*)\n\n").captures_iter(output);
+            let titles = regex!(r"(?m)^\n  (\S.*)\n\n").captures_iter(output);
             let mut titles = titles.filter(|title| found[1].starts_with(&title[1]));
             match titles.next() {
                 Some(title) => Failure::test(&title[1], output[title.get_match().end()..].lines()),

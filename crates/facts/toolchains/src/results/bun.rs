@@ -1,7 +1,8 @@
 //! `bun test`.
 
+use regex::regex;
+
 use super::{Failure, Results, Runner, sections, total};
-use crate::pattern;
 
 pub(super) const RUNNER: Runner = Runner {
     commands: &["bun test"],
@@ -9,14 +10,14 @@ pub(super) const RUNNER: Runner = Runner {
 };
 
 fn read(output: &str) -> Option<Results> {
-    let output = &output[pattern!(r"(?m)^bun test v\d").find(output)?.start()..];
+    let output = &output[regex!(r"(?m)^bun test v\d").find(output)?.start()..];
     // A long run lists its failures again before the totals.
-    let once = pattern!(r"(?ms)^\d+ tests? failed:$.*?^ *\d+ pass$").replace_all(output, "");
+    let once = regex!(r"(?ms)^\d+ tests? failed:$.*?^ *\d+ pass$").replace_all(output, "");
     let mut failures = Vec::new();
-    for (file, text) in sections(pattern!(r"(?m)^(\S+\.[cm]?[jt]sx?):$"), &once) {
+    for (file, text) in sections(regex!(r"(?m)^(\S+\.[cm]?[jt]sx?):$"), &once) {
         // The error comes before the line that names its test.
         let mut start = 0;
-        for test in pattern!(r"(?m)^\((\w+)\) (.*?)(?: \[[\d.]+m?s\])?$").captures_iter(text) {
+        for test in regex!(r"(?m)^\((\w+)\) (.*?)(?: \[[\d.]+m?s\])?$").captures_iter(text) {
             if &test[1] == "fail" {
                 let detail = text[start..test.get_match().start()].lines();
                 failures.push(Failure::test(
@@ -26,7 +27,7 @@ fn read(output: &str) -> Option<Results> {
             }
             start = test.get_match().end();
         }
-        let unhandled = pattern!(r"(?s)# Unhandled error between tests\n-+\n(.*?)\n-----");
+        let unhandled = regex!(r"(?s)# Unhandled error between tests\n-+\n(.*?)\n-----");
         failures.extend(
             unhandled
                 .captures_iter(text)
@@ -34,8 +35,8 @@ fn read(output: &str) -> Option<Results> {
         );
     }
     Some(Results {
-        passed: total(pattern!(r"(?m)^ *(\d+) pass$"), output).unwrap_or(0),
-        failed: total(pattern!(r"(?m)^ *(\d+) fail$"), output).unwrap_or(0),
+        passed: total(regex!(r"(?m)^ *(\d+) pass$"), output).unwrap_or(0),
+        failed: total(regex!(r"(?m)^ *(\d+) fail$"), output).unwrap_or(0),
         failures,
         cut_short: output.contains("Bailed out after") || !output.contains("\nRan "),
         ..Results::default()

@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::{Failure, diagnostics, sections, shorten};
-use crate::pattern;
 
 /// For the output of a tool that failed. Empty when it failed without judging the project.
 pub fn complaints(output: &str) -> Vec<Failure> {
@@ -35,8 +34,8 @@ pub fn complaints(output: &str) -> Vec<Failure> {
     }
     // stylelint and ESLint list them under each file. ESLint's errors are diagnostics already.
     let fails_on_warnings = output.contains("found too many warnings");
-    for (file, listed) in sections(pattern!(r"(?m)^([\w./@\[\]-]+\.\w+)$"), output) {
-        for found in pattern!(r"(?m)^ +(\d+):\d+ +(✖|warning) +(.*)$").captures_iter(listed) {
+    for (file, listed) in sections(regex!(r"(?m)^([\w./@\[\]-]+\.\w+)$"), output) {
+        for found in regex!(r"(?m)^ +(\d+):\d+ +(✖|warning) +(.*)$").captures_iter(listed) {
             if fails_on_warnings || &found[2] == "✖" {
                 add(&file[1], Some(&found[1]), &found[3]);
             }
@@ -48,35 +47,33 @@ pub fn complaints(output: &str) -> Vec<Failure> {
 fn forms() -> [&'static Regex; 12] {
     [
         // Prettier.
-        pattern!(r"(?m)^\[warn\] (?<file>\S+)$"),
+        regex!(r"(?m)^\[warn\] (?<file>\S+)$"),
         // Black and Ruff, and any formatter's diff.
-        pattern!(
+        regex!(
             r"(?m)^(?:would reformat|Would reformat:|unformatted: .*\n *-->|---) (?<file>[\w./-]+\.\w+)"
         ),
-        pattern!(r"(?m)^ERROR: (?<file>\S+) (?<message>Imports are incorrectly sorted)"),
+        regex!(r"(?m)^ERROR: (?<file>\S+) (?<message>Imports are incorrectly sorted)"),
         // Ruff's rules that have a name and no code.
-        pattern!(
+        regex!(
             r"(?m)^(?<message>[a-z]+(?:-[a-z]+)+: .*)\n *--> (?<file>[^:\n]+)(?::(?<line>\d+))?"
         ),
         // Pyright.
-        pattern!(r"(?m)^ +(?<file>\S+):(?<line>\d+):\d+ - error: (?<message>.*)"),
+        regex!(r"(?m)^ +(?<file>\S+):(?<line>\d+):\d+ - error: (?<message>.*)"),
         // Biome.
-        pattern!(
+        regex!(
             r"(?m)^(?<file>\S+?)(?::(?<line>\d+):\d+)? (?<message>(?:lint|assist)/\S+|format|organizeImports|parse) .*━"
         ),
         // oxlint.
-        pattern!(r"(?m)^ +[x×] (?<message>.*)\n +(?:,-|╭─)\[(?<file>[^:\n]+):(?<line>\d+)"),
+        regex!(r"(?m)^ +[x×] (?<message>.*)\n +(?:,-|╭─)\[(?<file>[^:\n]+):(?<line>\d+)"),
         // Sphinx, then MkDocs and TypeDoc, which name no file of their own.
-        pattern!(r"(?m)^(?<file>[^\s:]+):(?<line>\d*):? (?<message>(?:WARNING|ERROR): .*)"),
-        pattern!(r"(?m)^(?:WARNING +- +|\[warning\] )(?<message>.*)"),
+        regex!(r"(?m)^(?<file>[^\s:]+):(?<line>\d*):? (?<message>(?:WARNING|ERROR): .*)"),
+        regex!(r"(?m)^(?:WARNING +- +|\[warning\] )(?<message>.*)"),
         // Checkstyle's warnings, and javadoc through Maven.
-        pattern!(
+        regex!(
             r"(?m)^\[WARN(?:ING)?\] (?<file>\S+\.java):\[(?<line>\d+)[,\d]*\] (?<message>\(\w+\) .*)"
         ),
-        pattern!(
-            r"(?m)^\[ERROR\] (?<file>\S+\.java):\[?(?<line>\d+)(?:\]|: error:) (?<message>.*)"
-        ),
+        regex!(r"(?m)^\[ERROR\] (?<file>\S+\.java):\[?(?<line>\d+)(?:\]|: error:) (?<message>.*)"),
         // Spotless.
-        pattern!(r"(?m)^\[ERROR\] +(?<file>[\w./-]+\.\w+)\n\[ERROR\] +@@"),
+        regex!(r"(?m)^\[ERROR\] +(?<file>[\w./-]+\.\w+)\n\[ERROR\] +@@"),
     ]
 }

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use regex::regex;
+
 use super::{Failure, sections};
-use crate::pattern;
 
 /// A name leaves out the line, which an unrelated edit would move.
 pub(super) fn read(output: &str) -> Vec<Failure> {
@@ -23,12 +24,12 @@ pub(super) fn read(output: &str) -> Vec<Failure> {
     };
     // rustc and ruff put the place under the message.
     let placed_below =
-        pattern!(r"(?m)^(?:error(?:\[\w+\])?:|[A-Z]+\d+) (.*)\n *--> (.+?):\d+:\d+\n(?:.+\n)*");
+        regex!(r"(?m)^(?:error(?:\[\w+\])?:|[A-Z]+\d+) (.*)\n *--> (.+?):\d+:\d+\n(?:.+\n)*");
     for found in placed_below.captures_iter(output) {
         add(&found[2], &found[1], &found[0]);
     }
     // tsc, Go, mypy, javac, gcc and most others put it first.
-    let placed_first = pattern!(
+    let placed_first = regex!(
         r"(?m)^([\w./@\[\]-]+\.\w+)(?:\(\d+,\d+\): error|:\d+:\d+ - error|(?::\d+){1,2}: error:|:\d+:\d+:) (.*)(?:\n[ \t]+\S.*)*"
     );
     for found in placed_first.captures_iter(output) {
@@ -37,7 +38,7 @@ pub(super) fn read(output: &str) -> Vec<Failure> {
         }
     }
     // Maven rewrites javac's.
-    let through_maven = pattern!(r"(?m)^\[ERROR\] ([\w./-]+\.\w+):\[(\d+),\d+\] (.*)");
+    let through_maven = regex!(r"(?m)^\[ERROR\] ([\w./-]+\.\w+):\[(\d+),\d+\] (.*)");
     for found in through_maven.captures_iter(output) {
         add(
             &found[1],
@@ -46,8 +47,8 @@ pub(super) fn read(output: &str) -> Vec<Failure> {
         );
     }
     // ESLint lists them under each file.
-    for (file, listed) in sections(pattern!(r"(?m)^([\w./@\[\]-]+\.\w+)$"), output) {
-        for found in pattern!(r"(?m)^ +(\d+:\d+) +error +(.*)$").captures_iter(listed) {
+    for (file, listed) in sections(regex!(r"(?m)^([\w./@\[\]-]+\.\w+)$"), output) {
+        for found in regex!(r"(?m)^ +(\d+:\d+) +error +(.*)$").captures_iter(listed) {
             let message = found[2].split_whitespace().collect::<Vec<_>>().join(" ");
             add(
                 &file[1],

@@ -1,7 +1,8 @@
 //! `go test`, with or without `-v`.
 
+use regex::regex;
+
 use super::{Failure, Results, Runner, diagnostics, sections};
-use crate::pattern;
 
 pub(super) const RUNNER: Runner = Runner {
     commands: &["go test"],
@@ -12,11 +13,11 @@ fn read(output: &str) -> Option<Results> {
     let mut results = Results::default();
     let mut start = None;
     // Each package's output comes whole, and ends with its result.
-    for ending in pattern!(r"(?m)^(ok  |FAIL|\?   )\t(\S+)(.*)$").captures_iter(output) {
+    for ending in regex!(r"(?m)^(ok  |FAIL|\?   )\t(\S+)(.*)$").captures_iter(output) {
         let text = &output[start.unwrap_or(0)..ending.get_match().start()];
         start = Some(ending.get_match().end());
         let (package, remark) = (&ending[2], &ending[3]);
-        let passed = pattern!(r"(?m)^ *--- PASS: ").find_iter(text).count();
+        let passed = regex!(r"(?m)^ *--- PASS: ").find_iter(text).count();
         let is_quiet_pass =
             &ending[1] == "ok  " && !text.contains("=== RUN") && !remark.contains("[no test");
         results.passed += passed + usize::from(is_quiet_pass);
@@ -25,7 +26,7 @@ fn read(output: &str) -> Option<Results> {
         }
         let before = results.failures.len();
         let blocks = sections(
-            pattern!(r"(?m)^ *(?:=== \w+ +|(--- FAIL|--- \w+): )(\S+).*$"),
+            regex!(r"(?m)^ *(?:=== \w+ +|(--- FAIL|--- \w+): )(\S+).*$"),
             text,
         );
         let failed = blocks

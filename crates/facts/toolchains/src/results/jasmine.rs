@@ -1,7 +1,8 @@
 //! Jasmine's console reporter.
 
+use regex::regex;
+
 use super::{Failure, Results, Runner, sections, total};
-use crate::pattern;
 
 pub(super) const RUNNER: Runner = Runner {
     commands: &["jasmine"],
@@ -9,11 +10,11 @@ pub(super) const RUNNER: Runner = Runner {
 };
 
 fn read(output: &str) -> Option<Results> {
-    let specs = total(pattern!(r"(?m)^(\d+) specs?, \d+ failures?"), output)?;
-    let failed = total(pattern!(r"(?m)^\d+ specs?, (\d+) failures?"), output)?;
-    let pending = total(pattern!(r"(?m)^\d+ specs?, .*, (\d+) pending spec"), output);
+    let specs = total(regex!(r"(?m)^(\d+) specs?, \d+ failures?"), output)?;
+    let failed = total(regex!(r"(?m)^\d+ specs?, (\d+) failures?"), output)?;
+    let pending = total(regex!(r"(?m)^\d+ specs?, .*, (\d+) pending spec"), output);
     let listed = sections(
-        pattern!(r"(?m)^(?:\d+\) |(Suite error: ))(.*)\n  Message:$"),
+        regex!(r"(?m)^(?:\d+\) |(Suite error: ))(.*)\n  Message:$"),
         output,
     );
     let failures = listed.iter().map(|(title, body)| {
@@ -27,7 +28,7 @@ fn read(output: &str) -> Option<Results> {
             .saturating_sub(pending.unwrap_or(0)),
         failed,
         failures: failures.collect(),
-        cut_short: pattern!(r"(?m)^(Ran \d+ of \d+ specs?|Suite error: )").is_match(output),
+        cut_short: regex!(r"(?m)^(Ran \d+ of \d+ specs?|Suite error: )").is_match(output),
         ..Results::default()
     })
 }

@@ -1,7 +1,8 @@
 //! `cargo test`.
 
+use regex::regex;
+
 use super::{Failure, Results, Runner, sections, total};
-use crate::pattern;
 
 pub(super) const RUNNER: Runner = Runner {
     commands: &["cargo test"],
@@ -9,28 +10,27 @@ pub(super) const RUNNER: Runner = Runner {
 };
 
 fn read(output: &str) -> Option<Results> {
-    if !pattern!(r"(?m)^running \d+ tests?$").is_match(output) {
+    if !regex!(r"(?m)^running \d+ tests?$").is_match(output) {
         return None;
     }
     let mut results = Results {
-        passed: total(pattern!(r"(?m)^test result: \w+\. (\d+) passed"), output).unwrap_or(0),
-        failed: total(pattern!(r"(?m)^test result: .*; (\d+) failed"), output).unwrap_or(0),
+        passed: total(regex!(r"(?m)^test result: \w+\. (\d+) passed"), output).unwrap_or(0),
+        failed: total(regex!(r"(?m)^test result: .*; (\d+) failed"), output).unwrap_or(0),
         // Cargo counts the failed targets only where it went on after the first.
         cut_short: output.contains("failed, to rerun pass")
-            && !pattern!(r"targets? failed:").is_match(output),
+            && !regex!(r"targets? failed:").is_match(output),
         ..Results::default()
     };
-    let target = pattern!(
-        r"(?m)^ +(?:Running (?:unittests )?(\S+) \(.*/([\w-]+)-\w+\)|Doc-tests (\S+))$|\A"
-    );
+    let target =
+        regex!(r"(?m)^ +(?:Running (?:unittests )?(\S+) \(.*/([\w-]+)-\w+\)|Doc-tests (\S+))$|\A");
     for (target, text) in sections(target, output) {
         let prefix = target
             .get(2)
             .or(target.get(3))
             .map(|name| format!("{}: ", name.as_str()))
             .unwrap_or_default();
-        let reports = sections(pattern!(r"(?m)^---- (.*) stdout ----$|^failures:$"), text);
-        let listed = pattern!(r"(?m)^failures:\n((?:    .+\n)+)\ntest result").captures_iter(text);
+        let reports = sections(regex!(r"(?m)^---- (.*) stdout ----$|^failures:$"), text);
+        let listed = regex!(r"(?m)^failures:\n((?:    .+\n)+)\ntest result").captures_iter(text);
         for name in listed
             .filter_map(|list| list.get(1))
             .flat_map(|list| list.as_str().lines())

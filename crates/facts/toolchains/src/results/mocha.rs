@@ -1,7 +1,8 @@
 //! Mocha's `spec` and `dot` reporters.
 
+use regex::regex;
+
 use super::{Failure, Results, Runner, sections, total};
-use crate::pattern;
 
 pub(super) const RUNNER: Runner = Runner {
     commands: &["mocha"],
@@ -9,11 +10,11 @@ pub(super) const RUNNER: Runner = Runner {
 };
 
 fn read(output: &str) -> Option<Results> {
-    let passed = total(pattern!(r"(?m)^  (\d+) passing \("), output)?;
+    let passed = total(regex!(r"(?m)^  (\d+) passing \("), output)?;
     let mut failures = Vec::new();
-    for (count, listed) in sections(pattern!(r"(?m)^  (\d+) failing$"), output) {
+    for (count, listed) in sections(regex!(r"(?m)^  (\d+) failing$"), output) {
         // A title is one line for each suite, and ends in a colon.
-        let tests = sections(pattern!(r"(?ms)^  \d+\) (.*?):$"), listed);
+        let tests = sections(regex!(r"(?ms)^  \d+\) (.*?):$"), listed);
         failures.extend(
             tests
                 .iter()
@@ -26,10 +27,10 @@ fn read(output: &str) -> Option<Results> {
     }
     // Mocha does not say that it bailed, but then its only failure is the last test it lists.
     let ends_on_failure =
-        pattern!(r"(?m)(^ +1\) .*|!)\n+  \d+ passing .*\n(.*pending\n)?  1 failing$");
+        regex!(r"(?m)(^ +1\) .*|!)\n+  \d+ passing .*\n(.*pending\n)?  1 failing$");
     Some(Results {
         passed,
-        failed: total(pattern!(r"(?m)^  (\d+) failing$"), output).unwrap_or(0),
+        failed: total(regex!(r"(?m)^  (\d+) failing$"), output).unwrap_or(0),
         failures,
         cut_short: ends_on_failure.is_match(output),
         ..Results::default()

@@ -21,10 +21,9 @@ mod uvu;
 mod vitest;
 
 pub use complaints::complaints;
+use regex::regex;
 use serde::{Deserialize, Serialize};
 pub use shortfall::Shortfall;
-
-use crate::pattern;
 
 static RUNNERS: &[Runner] = &[
     ava::RUNNER,
@@ -119,9 +118,9 @@ impl Results {
             // Such as a `todo`, which is listed among the failures and is not one.
             all.failures.clear();
         }
-        let bails = pattern!(r"\s(--bail|--fail-?fast|-failfast)\b");
+        let bails = regex!(r"\s(--bail|--fail-?fast|-failfast)\b");
         // One script's failure stops the others, or hides one of theirs that has no name.
-        let runs_several = pattern!(
+        let runs_several = regex!(
             r"\b(turbo|lerna|nx|run-[sp]|npm-run-all|concurrently|yarn workspaces) |\s(--workspaces|-ws)\b|\bpnpm [^&]*(-r|--recursive|--filter)\b"
         );
         all.cut_short |= bails.is_match(command) || runs_several.is_match(command);
@@ -143,7 +142,7 @@ impl Results {
 impl Failure {
     fn test<'a>(name: &str, detail: impl IntoIterator<Item = &'a str>) -> Self {
         let lines: Vec<_> = detail.into_iter().collect();
-        let place = pattern!(r#"([\w./@\[\]<>-]+\.\w+)(?::|\(|", line )(\d+)"#);
+        let place = regex!(r#"([\w./@\[\]<>-]+\.\w+)(?::|\(|", line )(\d+)"#);
         let places = lines
             .iter()
             .filter(|line| is_telling(line))
@@ -178,7 +177,7 @@ impl Failure {
 pub fn excerpt(output: &str) -> String {
     let lines: Vec<_> = output.lines().filter(|line| is_telling(line)).collect();
     let trouble =
-        pattern!(r"(?i)\b(\w*error|err!|fail(ed|ure)?|panic(ked)?|exception|not found|cannot)\b");
+        regex!(r"(?i)\b(\w*error|err!|fail(ed|ure)?|panic(ked)?|exception|not found|cannot)\b");
     let first = lines.iter().position(|line| trouble.is_match(line));
     let last_ones = lines.len().saturating_sub(MAX_DETAIL_LINES);
     let start = first.map_or(last_ones, |first| first.saturating_sub(3).min(last_ones));
@@ -187,7 +186,7 @@ pub fn excerpt(output: &str) -> String {
 
 /// Blank lines and a runtime's own stack frames explain nothing.
 fn is_telling(line: &str) -> bool {
-    let noise = pattern!(
+    let noise = regex!(
         r"^\s*$|\bnode:(internal|async_hooks)|RUST_BACKTRACE|<anonymous>\)$|^npm (error|ERR!) A complete log"
     );
     !noise.is_match(line)

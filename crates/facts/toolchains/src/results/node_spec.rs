@@ -1,7 +1,8 @@
 //! The `spec` reporter of Node's own runner, the default from version 23.
 
+use regex::regex;
+
 use super::{Failure, Results, Runner, sections, total};
-use crate::pattern;
 
 pub(super) const RUNNER: Runner = Runner {
     commands: &["--test"],
@@ -9,9 +10,9 @@ pub(super) const RUNNER: Runner = Runner {
 };
 
 fn read(output: &str) -> Option<Results> {
-    let passed = total(pattern!(r"(?m)^ℹ pass (\d+)$"), output)?;
+    let passed = total(regex!(r"(?m)^ℹ pass (\d+)$"), output)?;
     let listed = output.split("✖ failing tests:").skip(1);
-    let header = pattern!(r"(?m)^test at (\S+?)(?::\d+:\d+)?\n✖ (.*?)(?: \([\d.]+ms\))?$");
+    let header = regex!(r"(?m)^test at (\S+?)(?::\d+:\d+)?\n✖ (.*?)(?: \([\d.]+ms\))?$");
     let failures = listed
         .flat_map(|text| sections(header, text))
         .map(|(found, body)| {
@@ -28,7 +29,7 @@ fn read(output: &str) -> Option<Results> {
         });
     Some(Results {
         passed,
-        failed: total(pattern!(r"(?m)^ℹ fail (\d+)$"), output)?,
+        failed: total(regex!(r"(?m)^ℹ fail (\d+)$"), output)?,
         failures: failures.collect(),
         ..Results::default()
     })

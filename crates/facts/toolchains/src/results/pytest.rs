@@ -1,7 +1,8 @@
 //! pytest.
 
+use regex::regex;
+
 use super::{Failure, Results, Runner, sections, total};
-use crate::pattern;
 
 pub(super) const RUNNER: Runner = Runner {
     commands: &["pytest"],
@@ -9,7 +10,7 @@ pub(super) const RUNNER: Runner = Runner {
 };
 
 fn read(output: &str) -> Option<Results> {
-    let summary = pattern!(r"(?m)^(?:=+ )?((?:\d+ [a-z ]+,? )+|no tests ran )in [\d.]+s");
+    let summary = regex!(r"(?m)^(?:=+ )?((?:\d+ [a-z ]+,? )+|no tests ran )in [\d.]+s");
     let summaries: String = summary
         .captures_iter(output)
         .map(|found| found[1].to_owned())
@@ -17,9 +18,9 @@ fn read(output: &str) -> Option<Results> {
     if summaries.is_empty() {
         return None;
     }
-    let reports = sections(pattern!(r"(?m)^_+ (.*[^ _].*) _+$|^=+ .* =+$"), output);
+    let reports = sections(regex!(r"(?m)^_+ (.*[^ _].*) _+$|^=+ .* =+$"), output);
     let listed = output.split("short test summary info").skip(1);
-    let entry = pattern!(
+    let entry = regex!(
         r"(?m)^(?:SUB)?(?:FAILED|ERROR)(?:[\[(].*?[\])])? ([^\s\[]+(?:\[.*?\])?)(?: - .*)?$"
     );
     let failures = listed
@@ -37,7 +38,7 @@ fn read(output: &str) -> Option<Results> {
                 .iter()
                 .find(|(header, _)| is_its(header))
                 .map_or("", |(_, body)| body);
-            let telling = pattern!(r"^(E |> |[\w./<>-]+\.py:\d+: ?)");
+            let telling = regex!(r"^(E |> |[\w./<>-]+\.py:\d+: ?)");
             let lines: Vec<_> = report
                 .lines()
                 .filter(|line| telling.is_match(line))
@@ -45,12 +46,12 @@ fn read(output: &str) -> Option<Results> {
             Failure::traceback(&found[1], &lines, |line| line.starts_with("E "))
         });
     Some(Results {
-        passed: total(pattern!(r"(\d+) (?:passed|xfailed|xpassed)"), &summaries).unwrap_or(0),
-        failed: total(pattern!(r"(\d+) (?:failed|error)"), &summaries).unwrap_or(0),
+        passed: total(regex!(r"(\d+) (?:passed|xfailed|xpassed)"), &summaries).unwrap_or(0),
+        failed: total(regex!(r"(\d+) (?:failed|error)"), &summaries).unwrap_or(0),
         failures: failures.collect(),
-        cut_short: pattern!(r"(?m)^!+ .* !+$").is_match(output),
+        cut_short: regex!(r"(?m)^!+ .* !+$").is_match(output),
         all_passed: output.contains("FAIL Required test coverage")
-            && !pattern!("failed|error").is_match(&summaries),
+            && !regex!("failed|error").is_match(&summaries),
         ..Results::default()
     })
 }

@@ -1,9 +1,9 @@
 //! Why a green command may not have run every test that it selects.
 
+use regex::regex;
 use serde::{Deserialize, Serialize};
 
 use super::{RUNNERS, Results};
-use crate::pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Shortfall {
@@ -15,11 +15,11 @@ pub enum Shortfall {
 
 impl Shortfall {
     pub fn of(command: &str, output: &str, results: &Results) -> Option<Self> {
-        let skips = pattern!(
+        let skips = regex!(
             r"(?m)\b[1-9]\d* (tests? )?(skip|skipped|ignored|pending|todo|xfailed|known failure)\b|^(#|ℹ) (skip|skipped|todo) +[1-9]|Skipped: +[1-9]|(skipped|expected failures)=[1-9]|^ *--- SKIP: "
         );
         // Jest, Vitest and Node list as skipped whatever such a filter leaves out.
-        let filters = pattern!(r"\s(-t|--testNamePattern|--test-name-pattern)[\s=]");
+        let filters = regex!(r"\s(-t|--testNamePattern|--test-name-pattern)[\s=]");
         let words: Vec<_> = command
             .split([' ', '\n', ';', '&', '|', '(', '/'])
             .collect();

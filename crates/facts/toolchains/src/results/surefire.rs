@@ -1,7 +1,8 @@
 //! Maven's Surefire and Failsafe.
 
+use regex::regex;
+
 use super::{Failure, Results, Runner, sections};
-use crate::pattern;
 
 pub(super) const RUNNER: Runner = Runner {
     commands: &["mvn"],
@@ -10,7 +11,7 @@ pub(super) const RUNNER: Runner = Runner {
 
 fn read(output: &str) -> Option<Results> {
     // Each class has such a line too, which goes on to give its time.
-    let totals = pattern!(
+    let totals = regex!(
         r"(?m)^(?:\[\w+\] )?Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+)(?:, Flakes: \d+)?$"
     );
     let mut results = None::<Results>;
@@ -21,9 +22,9 @@ fn read(output: &str) -> Option<Results> {
         results.failed += failures + errors;
         results.passed += run.saturating_sub(failures + errors + skipped);
     }
-    let ran_none = pattern!(r"(?m)^\[INFO\] (?:No tests to run|Tests are skipped)\.$");
+    let ran_none = regex!(r"(?m)^\[INFO\] (?:No tests to run|Tests are skipped)\.$");
     let mut results = results.or_else(|| ran_none.is_match(output).then(Results::default))?;
-    let header = pattern!(
+    let header = regex!(
         r"(?m)^(?:\[ERROR\] )?(.*?)(?: --)? +Time elapsed: [^<\n]*<<< (?:FAILURE|ERROR)!.*$"
     );
     for (title, body) in sections(header, output) {
@@ -32,14 +33,14 @@ fn read(output: &str) -> Option<Results> {
                 .lines()
                 .skip(1)
                 .take_while(|it| !it.is_empty() && !it.starts_with('['));
-            let framework = pattern!(r"^\s+at (org\.(junit|testng|apache\.maven)\.|java\.base/)");
+            let framework = regex!(r"^\s+at (org\.(junit|testng|apache\.maven)\.|java\.base/)");
             results.failures.push(Failure::test(
                 &title[1],
                 trace.filter(|it| !framework.is_match(it)),
             ));
         }
     }
-    let stopped = pattern!(r"(?m)^\[INFO\] .* SKIPPED$|COMPILATION ERROR|forked VM terminated");
+    let stopped = regex!(r"(?m)^\[INFO\] .* SKIPPED$|COMPILATION ERROR|forked VM terminated");
     results.cut_short = stopped.is_match(output);
     Some(results)
 }

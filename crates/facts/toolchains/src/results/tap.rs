@@ -1,7 +1,8 @@
 //! The Test Anything Protocol: Node's own runner before version 23, tape and node-tap.
 
+use regex::regex;
+
 use super::{Failure, Results, Runner, indentation, total};
-use crate::pattern;
 
 pub(super) const RUNNER: Runner = Runner {
     commands: &["--test", "tap"],
@@ -12,8 +13,7 @@ fn read(output: &str) -> Option<Results> {
     if !output.contains("TAP version") {
         return None;
     }
-    let point =
-        pattern!(r"(?i)^\s*(not )?ok \d+(?: -)? ?(.*?)( # (?:skip|todo).*)?(?: # time=.*)?$");
+    let point = regex!(r"(?i)^\s*(not )?ok \d+(?: -)? ?(.*?)( # (?:skip|todo).*)?(?: # time=.*)?$");
     let lines: Vec<_> = output.lines().collect();
     let mut results = Results {
         cut_short: output.contains("Bail out!"),
@@ -53,14 +53,14 @@ fn read(output: &str) -> Option<Results> {
             {
                 Failure::test(&name, printed_before(&lines[..number]))
             } else {
-                let bookkeeping = pattern!(
+                let bookkeeping = regex!(
                     r"^\s*(---|\.\.\.|(duration_ms|type|location|failureType|code|name|operator): .*)$"
                 );
                 Failure::test(&name, block.filter(|it| !bookkeeping.is_match(it)))
             },
         );
     }
-    results.passed = total(pattern!(r"(?m)^# pass +(\d+)$"), output).unwrap_or(results.passed);
+    results.passed = total(regex!(r"(?m)^# pass +(\d+)$"), output).unwrap_or(results.passed);
     results.failed = results.failures.len();
     Some(results)
 }

@@ -1,7 +1,8 @@
 //! Python's unittest, and Django's runner on top of it.
 
+use regex::regex;
+
 use super::{Failure, Results, Runner, sections, total};
-use crate::pattern;
 
 pub(super) const RUNNER: Runner = Runner {
     commands: &["unittest", "manage.py test"],
@@ -9,19 +10,19 @@ pub(super) const RUNNER: Runner = Runner {
 };
 
 fn read(output: &str) -> Option<Results> {
-    let ran = total(pattern!(r"(?m)^Ran (\d+) tests? in [\d.]+s$"), output)?;
-    let endings: String = pattern!(r"(?m)^(?:OK|FAILED) \(.*\)$")
+    let ran = total(regex!(r"(?m)^Ran (\d+) tests? in [\d.]+s$"), output)?;
+    let endings: String = regex!(r"(?m)^(?:OK|FAILED) \(.*\)$")
         .find_iter(output)
         .map(|it| it.as_str())
         .collect();
     let failed = total(
-        pattern!(r"(?:[(]|, )(?:failures|errors|unexpected successes)=(\d+)"),
+        regex!(r"(?:[(]|, )(?:failures|errors|unexpected successes)=(\d+)"),
         &endings,
     )
     .unwrap_or(0);
-    let skipped = total(pattern!(r"skipped=(\d+)"), &endings).unwrap_or(0);
+    let skipped = total(regex!(r"skipped=(\d+)"), &endings).unwrap_or(0);
     let reports = sections(
-        pattern!(r"(?m)^={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (.*)$"),
+        regex!(r"(?m)^={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (.*)$"),
         output,
     );
     let failures = reports.iter().map(|(title, body)| {
@@ -31,7 +32,7 @@ fn read(output: &str) -> Option<Results> {
             .filter(|line| !line.starts_with("-----"))
             .collect();
         let is_cause = |line: &str| {
-            pattern!(r"^[\w.]+(Error|Exception)\b").is_match(line)
+            regex!(r"^[\w.]+(Error|Exception)\b").is_match(line)
                 && !line.contains("Failed to import")
         };
         Failure::traceback(&title[1], &lines, is_cause)

@@ -1,7 +1,8 @@
 //! uvu.
 
+use regex::regex;
+
 use super::{Failure, Results, Runner, sections, total};
-use crate::pattern;
 
 pub(super) const RUNNER: Runner = Runner {
     commands: &["uvu"],
@@ -10,9 +11,9 @@ pub(super) const RUNNER: Runner = Runner {
 
 fn read(output: &str) -> Option<Results> {
     // Each suite ends its line of marks with how many passed, and of how many.
-    let passed = total(pattern!(r"(?m)[•✘] +\((\d+) / \d+\)$"), output)?;
-    let ran = total(pattern!(r"(?m)[•✘] +\(\d+ / (\d+)\)$"), output)?;
-    let listed = sections(pattern!(r#"(?m)^ +FAIL +(.*?) *"(.*)"$"#), output);
+    let passed = total(regex!(r"(?m)[•✘] +\((\d+) / \d+\)$"), output)?;
+    let ran = total(regex!(r"(?m)[•✘] +\(\d+ / (\d+)\)$"), output)?;
+    let listed = sections(regex!(r#"(?m)^ +FAIL +(.*?) *"(.*)"$"#), output);
     let failures = listed.iter().map(|(title, body)| {
         let name = format!("{} > {}", &title[1], &title[2]);
         let detail = body

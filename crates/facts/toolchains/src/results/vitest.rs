@@ -1,7 +1,8 @@
 //! Vitest's default reporter.
 
+use regex::regex;
+
 use super::{Failure, Results, Runner, sections, total};
-use crate::pattern;
 
 pub(super) const RUNNER: Runner = Runner {
     commands: &["vitest"],
@@ -12,7 +13,7 @@ fn read(output: &str) -> Option<Results> {
     if !output.contains(" Test Files  ") && !output.contains("No test files found, exiting") {
         return None;
     }
-    let failures = sections(pattern!(r"(?m)^ FAIL  (.*?)(?: \[ .* \])?$"), output);
+    let failures = sections(regex!(r"(?m)^ FAIL  (.*?)(?: \[ .* \])?$"), output);
     let failures = failures.iter().map(|(found, body)| {
         Failure::test(
             &found[1],
@@ -21,14 +22,13 @@ fn read(output: &str) -> Option<Results> {
     });
     // After a bail, the parts of `1 failed | 2 passed (9)` fall short of the whole.
     let mut summaries =
-        pattern!(r"(?m)^ +(?:Test Files|Tests)  (.*) \((\d+)\)$").captures_iter(output);
-    let bailed =
-        summaries.any(|found| total(pattern!(r"(\d+)"), &found[1]) < found[2].parse().ok());
+        regex!(r"(?m)^ +(?:Test Files|Tests)  (.*) \((\d+)\)$").captures_iter(output);
+    let bailed = summaries.any(|found| total(regex!(r"(\d+)"), &found[1]) < found[2].parse().ok());
     Some(Results {
-        passed: total(pattern!(r"(?m)^ +Tests  .*?(\d+) passed"), output).unwrap_or(0),
+        passed: total(regex!(r"(?m)^ +Tests  .*?(\d+) passed"), output).unwrap_or(0),
         // An unhandled error fails the run and has no name.
         failed: total(
-            pattern!(r"(?m)^ +(?:Tests|Errors)  (\d+) (?:failed|error)"),
+            regex!(r"(?m)^ +(?:Tests|Errors)  (\d+) (?:failed|error)"),
             output,
         )
         .unwrap_or(0),

@@ -16,9 +16,10 @@ use bumpgate_host::git::Snapshot;
 use bumpgate_host::sandbox::{Access, Exit, Invocation, Sandbox, Service, is_system_path};
 use bumpgate_host::{Home, Network, Scratch, open_beneath, program};
 use bumpgate_registries::Client;
+use regex::regex;
 
 pub use self::step::{Output, Step};
-use crate::{Environment, Halt, Obstacle, pattern};
+use crate::{Environment, Halt, Obstacle};
 
 /// How the user reaches the network at all.
 const CONNECTION_VARIABLES: &[&str] = &[
@@ -379,7 +380,7 @@ impl<'a> Site<'a> {
     /// The same failure must read the same on both sides, whose directories differ.
     fn tidy(&self, bytes: &[u8]) -> String {
         let text = String::from_utf8_lossy(bytes);
-        let noise = pattern!(r"\x1b\[[0-9;?]*[a-zA-Z]|\r|(://)[^/\s@]+@");
+        let noise = regex!(r"\x1b\[[0-9;?]*[a-zA-Z]|\r|(://)[^/\s@]+@");
         let checkout = self.checkout.to_string_lossy();
         noise
             .replace_all(&text, "$1")

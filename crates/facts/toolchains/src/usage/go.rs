@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use bumpgate_core::RepoPath;
+use regex::regex;
 
 use super::Watched;
 use crate::manager::text;
-use crate::{Output, Site, Step, pattern};
+use crate::{Output, Site, Step};
 
 /// What `go list` said of one step, for each project.
 #[derive(Default)]
@@ -22,14 +23,14 @@ impl Modules {
     ) -> bool {
         let directory = site.path(&watched.project.directory);
         let list = || {
-            let tested = pattern!(r"(?m)^ok  \t(\S+)\t[^\[\n]*$").captures_iter(&output.text);
+            let tested = regex!(r"(?m)^ok  \t(\S+)\t[^\[\n]*$").captures_iter(&output.text);
             // Another module's tests run with that module's versions.
             let manifest = text(watched.files, &watched.project.lockfile.path)?;
-            let module = pattern!(r#"(?m)^module\s+"?([^\s"]+)"#).captures(&manifest)?;
+            let module = regex!(r#"(?m)^module\s+"?([^\s"]+)"#).captures(&manifest)?;
             let own = tested.filter(|it| it[1].starts_with(&module[1]));
             let tested: Vec<_> = own.map(|it| it[1].to_owned()).collect();
             let command = step.words.join(" ");
-            let run = pattern!(r"\bgo run ([\w./-]+)").captures(&command);
+            let run = regex!(r"\bgo run ([\w./-]+)").captures(&command);
             let packages = match run {
                 _ if !tested.is_empty() => {
                     [vec!["-test".to_owned(), "--".to_owned()], tested].concat()

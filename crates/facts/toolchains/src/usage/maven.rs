@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use bumpgate_core::RepoPath;
+use regex::regex;
 
 use super::{Watched, Witnesses, entries, name_of, read_text};
 use crate::manager::text;
-use crate::{Output, Site, pattern};
+use crate::{Output, Site};
 
 /// Each run has a local repository of its own, which holds only what its builds resolved.
 pub(super) fn witnesses(site: &Site, watched: &Watched) -> Option<Witnesses> {
@@ -25,7 +26,7 @@ pub(super) fn took_part_in_tests(site: &Site, watched: &Watched, output: &Output
         return false;
     };
     // Since 3.9, Maven names a plugin by its prefix.
-    let mut goals = pattern!(r"(?m)^\[INFO\] --- ([\w.-]+):([\w.-]+):").captures_iter(&output.text);
+    let mut goals = regex!(r"(?m)^\[INFO\] --- ([\w.-]+):([\w.-]+):").captures_iter(&output.text);
     let is_it = |goal: regex::Captures| {
         let short = &goal[1];
         let names = [
@@ -43,7 +44,7 @@ pub(super) fn took_part_in_tests(site: &Site, watched: &Watched, output: &Output
         // Every report of a module has the same class path among its properties.
         let report = entries(&reports).find(|it| name_of(it).starts_with("TEST-"))?;
         let report = read_text(site, &report);
-        let class_path = pattern!(r#"name="surefire\.test\.class\.path" value="([^"]*)""#);
+        let class_path = regex!(r#"name="surefire\.test\.class\.path" value="([^"]*)""#);
         Some(match class_path.captures(&report) {
             Some(found) => found[1].contains(&format!("/{place}/")),
             // An old Surefire does not say, but it passes on all that the module itself asks for.
@@ -54,7 +55,7 @@ pub(super) fn took_part_in_tests(site: &Site, watched: &Watched, output: &Output
 }
 
 fn depends_on(pom: &str, artifact: &str) -> bool {
-    let elsewhere = pattern!(
+    let elsewhere = regex!(
         r"(?s)<!--.*?-->|<profiles>.*?</profiles>|<build>.*?</build>|<reporting>.*?</reporting>|<dependencyManagement>.*?</dependencyManagement>|<exclusions>.*?</exclusions>"
     );
     let own = elsewhere.replace_all(pom, "");

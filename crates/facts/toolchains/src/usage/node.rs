@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use regex::regex;
+
 use super::{Watched, Witnesses, files_below, name_of, read_text};
-use crate::{Site, node, pattern};
+use crate::{Site, node};
 
 pub(super) fn witnesses(site: &Site, watched: &Watched) -> Option<Witnesses> {
     let copies = copies(site, watched);
@@ -26,10 +28,10 @@ pub(super) fn witnesses(site: &Site, watched: &Watched) -> Option<Witnesses> {
             |it: &&PathBuf| wanted.is_match(name_of(it)) && name_of(it) != "package.json";
         files.iter().filter(is_wanted).cloned().collect()
     };
-    let mut code = named(pattern!(r"\.([cm]?jsx?|node|wasm)$"));
+    let mut code = named(regex!(r"\.([cm]?jsx?|node|wasm)$"));
     if code.is_empty() {
         // Declarations, settings or styles are then all that there is to use.
-        code = named(pattern!(r"\.([cm]?ts|json|s?css)$"));
+        code = named(regex!(r"\.([cm]?ts|json|s?css)$"));
     }
     // Before every script, Yarn looks at the first bytes of each program.
     if watched.project.lockfile.format.name != "yarn-berry" {
@@ -38,7 +40,7 @@ pub(super) fn witnesses(site: &Site, watched: &Watched) -> Option<Witnesses> {
         };
         code.extend(files.iter().filter(is_program).cloned());
     }
-    let bystanders = named(pattern!(r"(?i)^readme"));
+    let bystanders = named(regex!(r"(?i)^readme"));
     Some(Witnesses { code, bystanders })
 }
 

@@ -1,13 +1,13 @@
 //! A CI system's jobs, and which of their steps can be checks.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use bumpgate_core::RepoPath;
 use bumpgate_host::program;
 use bumpgate_lockfiles::syntax::{Node, Value};
 use bumpgate_toolchains::Check;
-
-use super::pattern;
+use regex::{Regex, regex};
 
 pub(super) struct Job {
     pub(super) id: String,
@@ -80,13 +80,17 @@ pub(super) fn scalar(node: &Node) -> String {
 
 /// A pattern that matches a whole command, wherever in a script that starts.
 macro_rules! command {
-    ($($words:literal),+) => {
-        pattern!(concat!(
-            r"(?m)(?:^|[;&|(`]|\b(?:then|do|if)\s)\s*(?:\w+=\S*\s+|sudo\s+(?:-\S+\s+)*|timeout\s+\S+\s+)*(?:",
-            $($words,)+
-            r")(?:[\s;&|)]|$)"
-        ))
-    };
+    ($($words:literal),+) => {{
+        static PATTERN: LazyLock<Regex> = LazyLock::new(|| whole_command(concat!($($words),+)));
+        &*PATTERN
+    }};
+}
+
+fn whole_command(words: &str) -> Regex {
+    let start = r"(?:^|[;&|(`]|\b(?:then|do|if)\s)\s*";
+    let wrappers = r"(?:\w+=\S*\s+|sudo\s+(?:-\S+\s+)*|timeout\s+\S+\s+)*";
+    Regex::new(&format!(r"(?m){start}{wrappers}(?:{words})(?:[\s;&|)]|$)"))
+        .expect("a valid pattern")
 }
 
 fn installs(command: &str) -> bool {
@@ -103,17 +107,17 @@ fn installs(command: &str) -> bool {
 /// The programs that `go install` and `cargo install` put on the `PATH`.
 fn installed_tools(line: &str) -> Vec<String> {
     let installs =
-        pattern!(r"\b(?:go|cargo(?:\s+\+\S+)?)\s+b?install\s([^;&|]*)").captures_iter(line);
+        regex!(r"\b(?:go|cargo(?:\s+\+\S+)?)\s+b?install\s([^;&|]*)").captures_iter(line);
     let words = installs.flat_map(|it| it.extract::<1>().1[0].split_whitespace());
     // A Go program is named after its directory, which `/v2` is not.
-    let program = pattern!(r"\A(?:[^@]*?/)??([a-z][\w-]*)(?:/v\d+)?(?:@\S*)?\z");
+    let program = regex!(r"\A(?:[^@]*?/)??([a-z][\w-]*)(?:/v\d+)?(?:@\S*)?\z");
     words
         .filter_map(|it| Some(program.captures(it)?[1].to_owned()))
         .collect()
 }
 
 fn only_prints(command: &str) -> bool {
-    let prints = pattern!(
+    let prints = regex!(
         r"\A(?:(?:echo|printf|ls|pwd|printenv|which|whoami|uname|cat|git status|go env|pip (?:list|freeze))(?:\s[^>|;&]*)?|env|(?:[\w./-]+\s+(?:--version|version)|(?:node|p?npm|yarn|bun|ruby|php|mvn|rustc|cargo|gcc|python[\d.]*)\s+-[vV]+)(?:\s+--verbose)?(?: \|\| true)?|cd \S+ *&& *ls|set -x|exit 0)\z"
     );
     prints.is_match(command) && !command.contains("$(")
@@ -121,7 +125,7 @@ fn only_prints(command: &str) -> bool {
 
 /// It hands its results to the CI system, and so judges nothing.
 fn only_reports(script: &str) -> bool {
-    pattern!(r"GITHUB_(ENV|OUTPUT|PATH)|::set-output").is_match(script)
+    regex!(r"GITHUB_(ENV|OUTPUT|PATH)|::set-output").is_match(script)
         || command!(r"(?:\S*/|npx\s+)?(?:codecov|coveralls)|git\s+config").is_match(script)
 }
 
@@ -141,15 +145,14 @@ fn obstacle(script: &str, env: &BTreeMap<String, String>) -> Option<String> {
         r"|git\s+(?:fetch|clone|pull)|(?:npx\s+|pnpm\s+(?:exec\s+)?|yarn\s+)?(?:playwright|puppeteer browsers)\s+install|uv\s+(?:build|lock)|go\s+mod\s+tidy"
     );
     let assigned = |name: &str| env.contains_key(name) || script.contains(&format!("{name}="));
-    let variables =
-        pattern!(r"\$\{?((?:GITHUB|RUNNER|CI)_\w+|\w*(?:TOKEN|SECRET|PASSWORD|_KEY)\w*)");
+    let variables = regex!(r"\$\{?((?:GITHUB|RUNNER|CI)_\w+|\w*(?:TOKEN|SECRET|PASSWORD|_KEY)\w*)");
     if let Some(found) = variables.captures_iter(script).find(|it| !assigned(&it[1])) {
         Some(format!("it needs ${}", &found[1]))
     } else if network.is_match(script)
-        || pattern!(r"\buv run .*--with\b|/install\.m?js\b").is_match(script)
+        || regex!(r"\buv run .*--with\b|/install\.m?js\b").is_match(script)
     {
         Some("it needs the network".to_owned())
-    } else if pattern!(r"(?:cargo|cross|\$\w+) .*--target[= ]").is_match(script) {
+    } else if regex!(r"(?:cargo|cross|\$\w+) .*--target[= ]").is_match(script) {
         Some("it builds for another platform".to_owned())
     } else if installs(script) {
         Some("it installs packages on the way".to_owned())
@@ -160,15 +163,15 @@ fn obstacle(script: &str, env: &BTreeMap<String, String>) -> Option<String> {
 
 /// The sandbox has the locked environment active, and no wrapper that would download a tool.
 fn as_in_the_sandbox(script: &str) -> String {
-    let runner = pattern!(concat!(
-        r"\b(?:poetry|pipenv) run |\brustup run \S+ |\bcorepack (p?npm|yarn)\b|\bpdm run (python|pip|pytest|mypy|ruff|coverage)\b",
-        r"|\buv run(?: --(?:frozen|locked|(?:no|all)-[\w-]+|(?:(?:only-)?group|extra|python)[ =]\S+))* ([\w.])"
-    ));
+    let runner = regex!(
+        r"(?x) \b(?:poetry|pipenv)\ run\ |\brustup\ run\ \S+\ |\bcorepack\ (p?npm|yarn)\b|\bpdm\ run\ (python|pip|pytest|mypy|ruff|coverage)\b
+        |\buv\ run(?:\ --(?:frozen|locked|(?:no|all)-[\w-]+|(?:(?:only-)?group|extra|python)[\ =]\S+))*\ ([\w.])"
+    );
     let script = runner
         .replace_all(script, "$1$2$3")
         .replace("./mvnw ", "mvn ");
-    let script = pattern!(r"\$\{?GITHUB_STEP_SUMMARY\}?").replace_all(&script, "/dev/null");
-    pattern!(r"\$\{?GITHUB_WORKSPACE\}?/")
+    let script = regex!(r"\$\{?GITHUB_STEP_SUMMARY\}?").replace_all(&script, "/dev/null");
+    regex!(r"\$\{?GITHUB_WORKSPACE\}?/")
         .replace_all(&script, "")
         .into_owned()
 }
@@ -197,7 +200,7 @@ impl Step {
     /// `None` for one that prepares the machine or keeps results.
     pub(super) fn action(uses: &str) -> Option<Self> {
         let name = uses.split('@').next().unwrap_or(uses);
-        let plumbing = pattern!(
+        let plumbing = regex!(
             r"(?i)codeql|checkout|setup|install|cache|artifact|toolchain|upload|codecov|coveralls|harden|login|filter|changed-files|alls-green"
         );
         (!plumbing.is_match(name)).then(|| Self::left_out(name, "it is an action"))
@@ -205,7 +208,7 @@ impl Step {
 
     /// The script's lines, with continued ones joined, and without comments.
     fn lines(&self) -> Vec<String> {
-        let script = pattern!(r"\s*\\\n\s*").replace_all(&self.script, " ");
+        let script = regex!(r"\s*\\\n\s*").replace_all(&self.script, " ");
         let lines = script
             .lines()
             .filter(|it| !it.trim().is_empty() && !it.trim().starts_with('#'));
@@ -215,7 +218,7 @@ impl Step {
     pub(super) fn fate(&self, job: &str) -> Fate {
         let lines = self.lines();
         let has_structure = |line: &String| {
-            pattern!(r"\A\s|\A(?:if|for|while|until|case|function)\s|<<|[{(|&]\z").is_match(line)
+            regex!(r"\A\s|\A(?:if|for|while|until|case|function)\s|<<|[{(|&]\z").is_match(line)
                 || line.matches('"').count() % 2 == 1
                 || line.matches('\'').count() % 2 == 1
         };
@@ -225,7 +228,7 @@ impl Step {
         } else {
             lines
         };
-        let is_set_up = pattern!(
+        let is_set_up = regex!(
             r"(?i)\A(install|set ?up|bootstrap)\b|\A(make|just|task) (setup|install|deps|dev)\b"
         );
         let title = self.name.as_deref().unwrap_or(&self.script);
@@ -249,7 +252,7 @@ impl Step {
             Some(reason) => return Fate::Missing(reason),
             None => {}
         }
-        let sets_state = pattern!(
+        let sets_state = regex!(
             r"(?:\A|[;&]\s*)(?:(?:cd|pushd|export|set|source|\.|unset|trap|eval|shopt)\s|\w+=(?:\S*\z|.?\$\(|['\x22]))|\$[?!]"
         );
         // A command that is red on both sides would hide those after it, so each stands alone.
@@ -281,7 +284,7 @@ impl Step {
     }
 
     fn check(&self, job: &str, script: &str) -> Check {
-        let needs_bash = pattern!(r"[\n;]|\[\[|<\(|&>|\$\{\w+[/^,]|\{\S*,\S*\}|\bsource\s")
+        let needs_bash = regex!(r"[\n;]|\[\[|<\(|&>|\$\{\w+[/^,]|\{\S*,\S*\}|\bsource\s")
             .is_match(script)
             || (self.shell == Shell::Pipefail && script.replace("||", "").contains('|'));
         let command = match self.shell {
@@ -299,9 +302,9 @@ impl Step {
         let mut env = self.env.clone();
         // A compiler's cache is the CI system's own, and the build fails where it is missing.
         env.retain(|name, value| {
-            !pattern!(r"COLORS?\z|\A(CI|CARGO_INCREMENTAL|UV_PYTHON|GOCACHEPROG|S?CCACHE_\w+)\z")
+            !regex!(r"COLORS?\z|\A(CI|CARGO_INCREMENTAL|UV_PYTHON|GOCACHEPROG|S?CCACHE_\w+)\z")
                 .is_match(name)
-                && !pattern!(r"\A(\S*/)?s?ccache(\s|\z)").is_match(value)
+                && !regex!(r"\A(\S*/)?s?ccache(\s|\z)").is_match(value)
         });
         Check {
             env,
@@ -326,20 +329,20 @@ fn without_set_up(line: &str) -> Option<String> {
 }
 
 fn is_test(script: &str) -> bool {
-    let runs_tests = pattern!(concat!(
-        r"(?:\A|[\s:/])(?:(?:run[_-])?tests?|unit|pytest|unittest|jest|vitest|mocha|ava|nextest|gotestsum|phpunit|rspec|tox|cov|coverage)(?:[\s:.-]|\z)",
-        r"|\bmvn\s.*\b(?:verify|install|package)\b"
-    ));
-    let runs_none = pattern!(concat!(
-        r"\A(?:if|\[|test|git|echo|cd|cp|mv|rm|mkdir|ruff|mypy|black|flake8|pylint|isort|eslint|coverage (?:report|xml|html|combine))\s",
-        r"|skipTests|test\.skip|--no-run|clippy|test[:-](?:types?|typescript|dts|lint)\b|(?:lint|typecheck):tests?"
-    ));
+    let runs_tests = regex!(
+        r"(?x) (?:\A|[\s:/])(?:(?:run[_-])?tests?|unit|pytest|unittest|jest|vitest|mocha|ava|nextest|gotestsum|phpunit|rspec|tox|cov|coverage)(?:[\s:.-]|\z)
+        |\bmvn\s.*\b(?:verify|install|package)\b"
+    );
+    let runs_none = regex!(
+        r"(?x) \A(?:if|\[|test|git|echo|cd|cp|mv|rm|mkdir|ruff|mypy|black|flake8|pylint|isort|eslint|coverage\ (?:report|xml|html|combine))\s
+        |skipTests|test\.skip|--no-run|clippy|test[:-](?:types?|typescript|dts|lint)\b|(?:lint|typecheck):tests?"
+    );
     let mut commands = script.split(['\n', '&', ';']).map(str::trim);
     commands.any(|it| runs_tests.is_match(it) && !runs_none.is_match(it))
 }
 
 fn is_lint(script: &str) -> bool {
-    pattern!(r"lint|check\b|fmt|format|prettier|ruff|mypy|pyright|flake8|black|clippy|tsc|\bvet\b|audit|pre-commit|prek|tidy|git (diff|status)").is_match(script)
+    regex!(r"lint|check\b|fmt|format|prettier|ruff|mypy|pyright|flake8|black|clippy|tsc|\bvet\b|audit|pre-commit|prek|tidy|git (diff|status)").is_match(script)
 }
 
 /// Whether it tests, lints or builds the project, unlike a step that only moves files about.
@@ -380,5 +383,5 @@ fn name(title: &str, script: &str) -> String {
 
 /// Such a check judges what the steps before it wrote.
 pub(super) fn compares_the_tree(check: &Check) -> bool {
-    pattern!(r"\bgit\s+(?:-\S+\s+)*(?:diff|status)").is_match(&check.command)
+    regex!(r"\bgit\s+(?:-\S+\s+)*(?:diff|status)").is_match(&check.command)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::pattern;
+use regex::regex;
 
 /// Values by dotted name, such as `matrix.os`.
 #[derive(Clone, Debug, Default)]
@@ -43,19 +43,18 @@ impl Context {
     /// The text with each `${{ … }}` filled in. The error is the first that cannot be.
     pub(super) fn fill(&self, text: &str) -> Result<String, String> {
         let mut unknown = None;
-        let filled =
-            pattern!(r"(?s)\$\{\{(.*?)\}\}").replace_all(text, |found: &regex::Captures| {
-                self.evaluate(&found[1]).unwrap_or_else(|| {
-                    unknown.get_or_insert(found[1].trim().to_owned());
-                    String::new()
-                })
-            });
+        let filled = regex!(r"(?s)\$\{\{(.*?)\}\}").replace_all(text, |found: &regex::Captures| {
+            self.evaluate(&found[1]).unwrap_or_else(|| {
+                unknown.get_or_insert(found[1].trim().to_owned());
+                String::new()
+            })
+        });
         unknown.map_or(Ok(filled.into_owned()), Err)
     }
 
     fn evaluate(&self, expression: &str) -> Value {
         const MAX_TOKENS: usize = 256;
-        let token = pattern!(r"'(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!]=|\S");
+        let token = regex!(r"'(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!]=|\S");
         let tokens: Vec<_> = token.find_iter(expression).map(|it| it.as_str()).collect();
         let mut parser = Parser {
             context: self,
@@ -133,7 +132,7 @@ impl Parser<'_> {
         }
         match word.strip_prefix('\'') {
             Some(text) => Some(text.strip_suffix('\'')?.replace("''", "'")),
-            None if pattern!(r"\A(true|false|[\d.]+)\z").is_match(word) => Some(word.to_owned()),
+            None if regex!(r"\A(true|false|[\d.]+)\z").is_match(word) => Some(word.to_owned()),
             // A key that this combination lacks is null.
             None => self.context.0.get(word).cloned().or_else(|| {
                 let is_whole = !self.context.0.contains_key("matrix.*");

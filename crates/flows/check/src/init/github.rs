@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use bumpgate_core::{Files, RepoPath};
 use bumpgate_lockfiles::read_text;
 use bumpgate_lockfiles::syntax::{Node, yaml};
+use regex::regex;
 
 use super::ci::{Job, Shell, Step, Work, scalar};
 use super::expression::Context;
-use super::pattern;
 
 /// GitHub's own limit.
 const MAX_COMBINATIONS: usize = 256;
@@ -161,7 +161,7 @@ impl Reader<'_> {
         let runner = scalar(&job["runs-on"]);
         let runner = scope.context.fill(&runner).unwrap_or(runner);
         // A job's condition mostly keeps forks out, or skips a change to the docs alone.
-        if pattern!("(?i)windows|macos").is_match(&runner)
+        if regex!("(?i)windows|macos").is_match(&runner)
             || scope.requires(job) == Some(false)
             || job.get("environment").is_some()
         {

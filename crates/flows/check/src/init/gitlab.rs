@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use bumpgate_core::{Files, RepoPath};
 use bumpgate_lockfiles::read_text;
 use bumpgate_lockfiles::syntax::{Node, Value, yaml};
+use regex::regex;
 
 use super::ci::{Job, Shell, Step, Work, scalar};
 use super::expression::Context;
-use super::pattern;
 
 const MAX_FILES: usize = 150;
 const MAX_NESTING: usize = 11;
@@ -225,7 +225,7 @@ fn holds(condition: &str) -> Option<bool> {
 fn combinations(matrix: &Node, script: &str) -> Vec<Vec<(String, String)>> {
     const MAX_COMBINATIONS: usize = 200;
     let is_read = |name: &str| {
-        pattern!(r"\$\{?(\w+)")
+        regex!(r"\$\{?(\w+)")
             .captures_iter(script)
             .any(|it| it[1] == *name)
     };

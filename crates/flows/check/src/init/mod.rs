@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 
 use bumpgate_host::git::Repository;
 use bumpgate_host::{Network, user_file};
-use bumpgate_toolchains::pattern;
 
 use self::proposal::Proposal;
 use crate::Error;

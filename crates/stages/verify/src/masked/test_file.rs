@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use bumpgate_core::RepoPath;
 use bumpgate_lockfiles::syntax::Lines;
-use bumpgate_toolchains::pattern;
+use regex::regex;
 
 const KEYWORDS: [&str; 9] = [
     "as", "await", "const", "from", "import", "let", "require", "use", "var",
@@ -23,11 +23,11 @@ pub(super) struct TestFile<'a> {
 impl<'a> TestFile<'a> {
     pub(super) fn new(path: &RepoPath, text: &'a str) -> Self {
         let statement =
-            pattern!(r"(?m)^(?:import|from|use|const|let|var) (?:[^\n{(]|\{[^}]*\}|\([^)]*\))*");
+            regex!(r"(?m)^(?:import|from|use|const|let|var) (?:[^\n{(]|\{[^}]*\}|\([^)]*\))*");
         let lines = Lines::new(text);
         let imports = statement
             .find_iter(text)
-            .filter(|it| pattern!(r"\b(import|require)\b|\Ause ").is_match(it.as_str()))
+            .filter(|it| regex!(r"\b(import|require)\b|\Ause ").is_match(it.as_str()))
             .map(|it| (lines.at(it.start())..=lines.at(it.end()), it.as_str()));
         Self {
             lines: text.lines().collect(),
@@ -76,7 +76,7 @@ impl<'a> TestFile<'a> {
         let names: Vec<_> = names.filter(|it| !KEYWORDS.contains(it)).collect();
         let mentions = |line: &str| {
             // Titles and comments use nothing.
-            let prose = pattern!(
+            let prose = regex!(
                 r#"\A\s*(//|#|/?\*|(describe|context|suite)\b).*|\A\s*(test|it)\(\s*('[^']*'|"[^"]*")"#
             );
             words(&prose.replace(line, "")).any(|word| names.contains(&word))
@@ -89,12 +89,11 @@ impl<'a> TestFile<'a> {
 
     /// The index of the first line of the outermost test around a line.
     fn test_around(&self, line: u32) -> Option<usize> {
-        let starts = pattern!(
-            r"\A\s*((test|it)(\.(only|serial|concurrent))?\(|(async )?def test|func Test)"
-        );
+        let starts =
+            regex!(r"\A\s*((test|it)(\.(only|serial|concurrent))?\(|(async )?def test|func Test)");
         let is_marked = |index: usize| {
             let above = index.checked_sub(1).map_or("", |it| self.lines[it]);
-            pattern!(r"\A\s*(#\[(\w+::)?test\b|@Test\s*\z)").is_match(above)
+            regex!(r"\A\s*(#\[(\w+::)?test\b|@Test\s*\z)").is_match(above)
         };
         let (mut depth, mut test) = (usize::MAX, None);
         for (index, text) in self.lines.get(..line as usize)?.iter().enumerate().rev() {

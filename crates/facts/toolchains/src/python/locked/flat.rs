@@ -2,11 +2,12 @@
 
 use bumpgate_lockfiles::Problem;
 use bumpgate_lockfiles::syntax::{Node, json, toml};
+use regex::regex;
 
 use super::{Selected, is_usual};
+use crate::Side;
 use crate::python::parts::TestedParts;
 use crate::python::venv::name_of;
-use crate::{Side, pattern};
 
 type Entries<'a> = Vec<(Vec<&'a str>, Selected)>;
 
@@ -82,7 +83,7 @@ pub(super) fn pdm(side: &Side, text: &str) -> Result<Vec<Selected>, Problem> {
 /// Here the groups and extras are part of the marker, in terms that no installer's list takes.
 pub(super) fn pylock(side: &Side, text: &str) -> Result<Vec<Selected>, Problem> {
     let root = toml::parse(&side.project.lockfile.path, text)?;
-    let membership = pattern!(r#"['"]([\w.-]+)['"] in (?:extras|dependency_groups)"#);
+    let membership = regex!(r#"['"]([\w.-]+)['"] in (?:extras|dependency_groups)"#);
     let entries = root["packages"].items().iter().filter_map(|node| {
         let written = node["marker"].as_str();
         let groups = membership.captures_iter(written.unwrap_or_default());

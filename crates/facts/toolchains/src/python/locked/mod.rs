@@ -10,6 +10,7 @@ use bumpgate_lockfiles::requirements::Entry;
 use bumpgate_lockfiles::syntax::Node;
 use bumpgate_lockfiles::{Package, Pin, Source};
 use bumpgate_registries::pypi::{Distribution, Indexes};
+use regex::regex;
 use sha2::{Digest, Sha256};
 use url::Url;
 
@@ -195,7 +196,7 @@ impl LockedInstaller<'_> {
             && hashes
                 .iter()
                 .chain([text])
-                .any(|it| crate::pattern!(r"[\x00-\x1f\\$]|\s-").is_match(it))
+                .any(|it| crate::regex!(r"[\x00-\x1f\\$]|\s-").is_match(it))
         {
             let reason = format!(
                 "the lockfile's entry for {} is not a requirement",

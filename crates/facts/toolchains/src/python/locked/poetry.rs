@@ -7,11 +7,12 @@ use bumpgate_core::{Ecosystem, PackageName};
 use bumpgate_lockfiles::range::admits;
 use bumpgate_lockfiles::syntax::{Node, toml};
 use bumpgate_lockfiles::{Problem, read_text, version};
+use regex::regex;
 
 use super::{Selected, is_usual};
+use crate::Side;
 use crate::python::parts::TestedParts;
 use crate::python::venv::name_of;
-use crate::{Side, pattern};
 
 /// Markers that must all hold.
 type Way = BTreeSet<String>;
@@ -29,7 +30,7 @@ struct Edge {
 
 /// The walk has already decided which extras are on.
 fn without_extras(marker: &str) -> String {
-    pattern!(r#"extra\s*[=!]=\s*['"][^'"]*['"]"#)
+    regex!(r#"extra\s*[=!]=\s*['"][^'"]*['"]"#)
         .replace_all(marker, "os_name != ''")
         .into_owned()
 }
@@ -37,8 +38,8 @@ fn without_extras(marker: &str) -> String {
 impl Edge {
     fn of_requirement(line: &str) -> Self {
         let (requirement, marker) = line.split_once(';').unzip();
-        let parts = pattern!(r"^\s*[\w.-]*\s*(?:\[([^\]]*)\])?([^@]*)")
-            .captures(requirement.unwrap_or(line));
+        let parts =
+            regex!(r"^\s*[\w.-]*\s*(?:\[([^\]]*)\])?([^@]*)").captures(requirement.unwrap_or(line));
         let part = |index| {
             parts
                 .as_ref()

@@ -6,10 +6,10 @@ use bumpgate_core::{Edit, Files, RepoPath};
 use bumpgate_lockfiles::{Lockfile, Package, Problem, read_text};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::CstRootNode;
+use regex::regex;
 use toml_edit::{Array, DocumentMut, Item, Table};
 
 use super::{Splices, pom, saved};
-use crate::pattern;
 use crate::relock::Move;
 
 /// Whether this file's tool has a way to overrule a dependent.
@@ -55,7 +55,7 @@ pub fn add_override(
         "yarn-berry" => in_json(files, &manifest, &["resolutions"], &by_parent(""))?,
         "pnpm" => {
             let text = read_text(files, &manifest)?.unwrap_or_default();
-            let is_recent = pattern!(r#""pnpm@(1[1-9]|[2-9]\d)\."#).is_match(&text);
+            let is_recent = regex!(r#""pnpm@(1[1-9]|[2-9]\d)\."#).is_match(&text);
             pnpm_overrides(files, lockfile, &by_version, is_recent)?
         }
         "uv" => in_pyproject(files, &directory.child("pyproject.toml"), step)?,
@@ -87,7 +87,7 @@ pub(in crate::relock) fn pnpm_overrides(
     let directory = lockfile.path.parent();
     let path = directory.child("pnpm-workspace.yaml");
     let mut text = read_text(files, &path)?.unwrap_or_default();
-    if !only_in_workspace && !pattern!(r#"(?m)^(overrides|  "overrides"):"#).is_match(&text) {
+    if !only_in_workspace && !regex!(r#"(?m)^(overrides|  "overrides"):"#).is_match(&text) {
         return in_json(
             files,
             &directory.child("package.json"),
@@ -102,7 +102,7 @@ pub(in crate::relock) fn pnpm_overrides(
     if !text.is_empty() && !text.ends_with('\n') {
         text.push_str(newline);
     }
-    let table = pattern!(r"(?m)^overrides:[ \t]*(?:\{\}|(#.*?))?\r?\n((?:([ \t]+).*\n|#.*\n)*)");
+    let table = regex!(r"(?m)^overrides:[ \t]*(?:\{\}|(#.*?))?\r?\n((?:([ \t]+).*\n|#.*\n)*)");
     let found = table.captures(&text);
     let part = |index| {
         found

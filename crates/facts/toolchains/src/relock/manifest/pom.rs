@@ -4,10 +4,9 @@ use std::ops::Range;
 
 use bumpgate_core::RepoPath;
 use bumpgate_lockfiles::{Lockfile, Problem};
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, regex};
 
 use super::Splices;
-use crate::pattern;
 use crate::relock::Move;
 
 /// A property may name another.
@@ -36,12 +35,12 @@ pub(super) fn set_version(
     let (group, artifact) = step.name().split_once(':').unwrap_or_default();
     let mut poms = Vec::new();
     for path in std::iter::once(&pom.path).chain(&pom.manifests) {
-        let noise = pattern!(r"(?s)<!--.*?-->|<exclusions>.*?</exclusions>");
+        let noise = regex!(r"(?s)<!--.*?-->|<exclusions>.*?</exclusions>");
         poms.push((path, blanked(&splices.text(path)?, noise)));
     }
     let property = |name: &str| {
         poms.iter().find_map(|(path, text)| {
-            let mut tables = pattern!(r"(?s)<properties>.*?</properties>").find_iter(text);
+            let mut tables = regex!(r"(?s)<properties>.*?</properties>").find_iter(text);
             Some((
                 *path,
                 text,
@@ -50,7 +49,7 @@ pub(super) fn set_version(
         })
     };
     // A plugin's own coordinates come before whatever it holds.
-    let uses = pattern!(
+    let uses = regex!(
         r"(?s)<(?:dependency|plugin|parent|extension)>.*?<(?:/dependency|/plugin|/parent|/extension|dependencies|configuration|executions)>"
     );
     let mut is_set = false;
@@ -96,9 +95,9 @@ pub(super) fn set_version(
 /// Adds an entry at the top of `dependencyManagement`, where it wins over any imported one.
 pub(super) fn manage(splices: &mut Splices, path: &RepoPath, step: &Move) -> Result<(), Problem> {
     let source = splices.text(path)?;
-    let others = pattern!(r"(?s)<!--.*?-->|<profiles>.*?</profiles>|<build>.*?</build>");
+    let others = regex!(r"(?s)<!--.*?-->|<profiles>.*?</profiles>|<build>.*?</build>");
     let text = blanked(&source, others);
-    let unit = pattern!(r"\n([ \t]+)<modelVersion>").captures(&source);
+    let unit = regex!(r"\n([ \t]+)<modelVersion>").captures(&source);
     let unit = unit.as_ref().map_or("  ", |it| &it[1]);
     let newline = if source.contains("\r\n") {
         "\r\n"
@@ -115,11 +114,11 @@ pub(super) fn manage(splices: &mut Splices, path: &RepoPath, step: &Move) -> Res
         line(3, "</dependency>"),
     ]
     .concat();
-    if let Some(list) = pattern!(r"<dependencyManagement>\s*<dependencies>").find(&text) {
+    if let Some(list) = regex!(r"<dependencyManagement>\s*<dependencies>").find(&text) {
         splices.replace(path, list.end()..list.end(), &entry);
         return Ok(());
     }
-    let next = pattern!(r"<dependencies>|</project>").find(&text);
+    let next = regex!(r"<dependencies>|</project>").find(&text);
     let next = next.ok_or_else(|| Problem::damaged(path, None, "the file has no </project>"))?;
     let at = source[..next.start()].trim_end().len();
     let opening = line(1, "<dependencyManagement>") + &line(2, "<dependencies>");

@@ -2,12 +2,10 @@
 
 use bumpgate_core::Ecosystem;
 use bumpgate_lockfiles::range::{admits, npm_alias};
-use regex::Captures;
-
-use crate::pattern;
+use regex::{Captures, regex};
 
 fn clause() -> &'static regex::Regex {
-    pattern!(r"(?<operator>[<>=!~^]*)(?<gap>\s*v?)(?<bound>\d[\w.*+!-]*)")
+    regex!(r"(?<operator>[<>=!~^]*)(?<gap>\s*v?)(?<bound>\d[\w.*+!-]*)")
 }
 
 /// `^1.2` becomes `^2.0`, `1.x` becomes `2.x`, and `>=1,<2` becomes `>=1,<3`. What cannot be
