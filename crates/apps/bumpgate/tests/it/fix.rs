@@ -271,6 +271,20 @@ fn fixes_that_move_one_parent_share_a_branch_and_drag_in_nothing_young() {
 }
 
 #[test]
+fn landing_is_suggested_only_where_there_is_a_sandbox() {
+    let world = World::new();
+    world.release("greeter", "1.0.0 1.1.0", &json!({}));
+    world
+        .depend(&json!({ "greeter": "1.0.0" }), "require('greeter')")
+        .lock();
+    for (option, is_suggested) in [(" --no-sandbox", false), ("", true)] {
+        let Outcome { code, stdout, .. } = world.run(&format!("upgrade greeter@1.1.0{option}"));
+        let suggests = stdout.contains("bumpgate land");
+        assert_eq!((code, suggests), (0, is_suggested), "{stdout}");
+    }
+}
+
+#[test]
 fn an_upgrade_keeps_the_lockfiles_format_line_endings_and_registry() {
     let (world, projects) = (World::new(), Registry::start());
     world.release("greeter", "1.0.0 1.1.0 1.2.0", &json!({}));

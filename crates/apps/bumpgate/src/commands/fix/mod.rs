@@ -102,7 +102,8 @@ fn run(aim: Aim, args: &Shared, context: &Context) -> Result<u8, Failure> {
         let outcome = make(aim, args.base.as_deref(), args, &Session::start(context)?)?;
         (outcome, Vec::new())
     };
-    let mut text = view::text(&outcome, aim, !args.open);
+    // `land` has no way to run without a sandbox.
+    let mut text = view::text(&outcome, aim, !args.open && !args.no_sandbox);
     let mut json = view::json(&outcome, args.dry_run);
     if args.open {
         let (said, entries): (Vec<_>, Vec<_>) = proposed.iter().map(proposal).unzip();

@@ -12,8 +12,7 @@ const BOLD: Style = Style::new().bold();
 /// Of what holds one branch. Its own check has the rest.
 const MAX_HOLDS: usize = 3;
 
-/// `is_local` branches are for the user to land.
-pub(super) fn text(outcome: &Outcome, aim: Aim, is_local: bool) -> String {
+pub(super) fn text(outcome: &Outcome, aim: Aim, suggests_landing: bool) -> String {
     let mut page = format!("{BOLD}{}{BOLD:#}\n", printable(&headline(outcome, aim)));
     let mut section = |label: &str, title: &str, lines: Vec<String>| {
         let _ = writeln!(page, "\n{BOLD}{label:<8} {}{BOLD:#}", printable(title));
@@ -65,7 +64,7 @@ pub(super) fn text(outcome: &Outcome, aim: Aim, is_local: bool) -> String {
         .iter()
         .filter(|it| verdict(it) == Some(Verdict::Pass));
     let passing: Vec<_> = passing.map(|it| &*it.branch).collect();
-    if is_local && !passing.is_empty() {
+    if suggests_landing && !passing.is_empty() {
         let _ = writeln!(
             page,
             "\n{BOLD}next:{BOLD:#} bumpgate land {}",
