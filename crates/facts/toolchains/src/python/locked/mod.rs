@@ -196,7 +196,7 @@ impl LockedInstaller<'_> {
             && hashes
                 .iter()
                 .chain([text])
-                .any(|it| crate::regex!(r"[\x00-\x1f\\$]|\s-").is_match(it))
+                .any(|it| regex!(r"[\x00-\x1f\\$]|\s-").is_match(it))
         {
             let reason = format!(
                 "the lockfile's entry for {} is not a requirement",
