@@ -51,12 +51,7 @@ pub(crate) fn prove(bench: &Bench, patch: &Patch, mended: &Checked) -> Result<Ve
         located: breaks::located(bench.update),
     };
     let mut units = prover.units();
-    let count = units.len();
-    for (index, unit) in units.iter_mut().enumerate().take(MAX_TRIALS) {
-        let doing = format!("proving edit {} of {count}", index + 1);
-        bench.progress.step(&doing);
-        unit.proof = prover.proof(&unit.hunks)?;
-    }
+    prover.try_without_each(&mut units)?;
     // Undoing half of a rename leaves no finding, and code that is broken all the same.
     while let Some(tied) = units.iter().position(|it| prover.is_tied(it, &units)) {
         units[tied].proof = Proof::Unproven;
@@ -104,12 +99,38 @@ impl Prover<'_> {
         units.collect()
     }
 
-    fn proof(&self, hunks: &[Hunk]) -> Result<Proof, Error> {
-        let update = self.bench.update;
-        let is_called_for = hunks.iter().any(|hunk| {
+    /// Edits that no check reaches come in runs, so after each such trial twice as many are undone.
+    /// Only a trial of one unit can prove it, or find it needless.
+    fn try_without_each(&self, units: &mut [Unit]) -> Result<(), Error> {
+        let (count, mut done, mut stride) = (units.len(), 0, 1);
+        for _ in 0..MAX_TRIALS {
+            if done == count {
+                break;
+            }
+            let doing = format!("proving edit {} of {count}", done + 1);
+            self.bench.progress.step(&doing);
+            let ahead = units[done..].iter().take(stride);
+            let size = ahead.take_while(|it| self.is_called_for(&it.hunks)).count();
+            let group = &mut units[done..done + size.max(1)];
+            let hunks: Vec<_> = group.iter().flat_map(|it| it.hunks.clone()).collect();
+            match (self.proof(&hunks)?, group) {
+                (Proof::Unproven, group) => (done, stride) = (done + group.len(), group.len() * 2),
+                (proof, [only]) => (only.proof, done, stride) = (proof, done + 1, 1),
+                _ => stride = 1,
+            }
+        }
+        Ok(())
+    }
+
+    fn is_called_for(&self, hunks: &[Hunk]) -> bool {
+        hunks.iter().any(|hunk| {
             let mut steps = hunk.steps.iter().map(|&it| &self.patch.steps[it]);
             self.is_located(hunk) || steps.any(|it| it.is_called_for)
-        });
+        })
+    }
+
+    fn proof(&self, hunks: &[Hunk]) -> Result<Proof, Error> {
+        let (update, is_called_for) = (self.bench.update, self.is_called_for(hunks));
         // Checks that pass with none of the patch cannot show the need for any of it.
         let was_red = self.is_red(update) || breaks::gap(update).is_some();
         if !was_red && is_called_for {

@@ -55,6 +55,22 @@ fn each_edit_is_proved_and_a_later_check_remembers_who_wrote_it() {
 }
 
 #[test]
+fn edits_that_no_check_reaches_share_trials_and_hide_no_proved_one() {
+    let names = [
+        "a1", "a2", "a3", "a4", "b1", "b2", "b3", "b4", "b5", "b6", "b7",
+    ];
+    let names = names.map(|it| format!("{it}.js"));
+    let world = broken(&names.each_ref().map(|it| (&**it, UNTESTED)));
+    let outcome = world.repair_by(&MEND.replace("app.js", "a?.js app.js b?.js"), "");
+    outcome.is("review").ends("repaired");
+    let mut proofs = names.map(|it| format!("{it}:2 unproven")).to_vec();
+    proofs.insert(4, "app.js:3 proved".to_owned());
+    assert_eq!(outcome.proofs(), proofs);
+    let trials = outcome.stderr.matches("proving edit").count();
+    assert_eq!(trials, 9, "{}", outcome.stderr);
+}
+
+#[test]
 fn a_patch_that_a_force_push_removed_is_applied_and_proved_again() {
     let world = broken(&[]);
     let before = world.repair_state();
