@@ -146,7 +146,9 @@ fn through_the_server(project: &Project, watch: &mut Stopwatch) {
 fn start_up() {
     const RUNS: usize = 501;
     let world = world::World::new();
-    let mut programs = [env!("CARGO_BIN_EXE_bumpgate"), "git"].map(|program| {
+    // To search a changed `PATH`, the standard library forks, which costs more than either takes.
+    let git = bumpgate_host::program::find("git").unwrap();
+    let mut programs = [env!("CARGO_BIN_EXE_bumpgate"), git.to_str().unwrap()].map(|program| {
         let mut command = world.command(program);
         command.arg("--version").stdout(Stdio::null());
         (command, Vec::new())
