@@ -2,10 +2,11 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use apalis::prelude::{BackendExt, BoxDynError, TaskBuilder, TaskSink, TaskSinkError};
-use apalis::prelude::{WorkerBuilder, WorkerBuilderExt, WorkerError};
+use apalis::prelude::{PollSnapshot, PollStrategy, WorkerBuilder, WorkerBuilderExt, WorkerError};
 use apalis_postgres::PostgresStorage;
 use apalis_sqlite::SqliteStorage;
 use bumpgate_host::clock;
@@ -19,6 +20,7 @@ use sqlx::{PgPool, SqlitePool, query};
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
+use tokio::time::{Interval, MissedTickBehavior, interval};
 use tracing::warn;
 
 use crate::Error;
@@ -168,6 +170,25 @@ impl Queue {
     }
 }
 
+/// Wakes an idle worker to look for messages. apalis's own interval leaves its next timer unarmed,
+/// so a tick that comes as a fetch ends puts the worker to sleep until its heartbeat.
+struct Ticker(Interval);
+
+impl Ticker {
+    fn new() -> Self {
+        let mut ticks = interval(POLL);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        Self(ticks)
+    }
+}
+
+impl PollStrategy for Ticker {
+    fn poll_drive(&mut self, context: &mut Context<'_>, _: &PollSnapshot) -> Poll<Option<()>> {
+        while self.0.poll_tick(context).is_ready() {}
+        Poll::Pending
+    }
+}
+
 /// Handles up to `at_once` messages at a time, until the node stops and the last has ended.
 pub(crate) async fn consume<M, F>(
     node: Arc<Node>,
@@ -221,7 +242,8 @@ async fn keep_a_worker<M, F>(
             Ok::<_, WorkerError>(())
         };
         let ended = with_storage!(node.queue, lane, |storage, backend| {
-            let worker = WorkerBuilder::new(name).backend(storage.poll_with_interval(POLL));
+            let worker =
+                WorkerBuilder::new(name).backend(storage.poll_with_strategy(Ticker::new()));
             worker
                 .concurrency(at_once)
                 .build(handler)
@@ -244,4 +266,28 @@ async fn keep_a_worker<M, F>(
             .acquire_many(at_once.try_into().unwrap_or(u32::MAX))
             .await,
     );
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::poll_fn;
+
+    use tokio::time::timeout;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_worker_that_only_ticks_wake_is_woken_again_after_each() {
+        let (mut ticker, mut wakings) = (Ticker::new(), 0);
+        let worker = poll_fn(|context| {
+            let _ = ticker.poll_drive(context, &PollSnapshot::default());
+            wakings += 1;
+            if wakings < 5 {
+                Poll::Pending
+            } else {
+                Poll::Ready(())
+            }
+        });
+        assert!(timeout(Duration::from_mins(1), worker).await.is_ok());
+    }
 }
