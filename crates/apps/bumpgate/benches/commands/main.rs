@@ -63,7 +63,8 @@ const COMMANDS: &[(&str, i32)] = &[
 ];
 
 fn main() {
-    let [small, large] = [1, 10].map(|scale| {
+    // The first round pays for starting the fake forge, and for cold files.
+    let [_, small, large] = [1, 1, 10].map(|scale| {
         let (project, mut watch) = (Project::new(scale), Stopwatch::default());
         for (arguments, code) in COMMANDS {
             watch.run(&project.world, arguments, *code);
