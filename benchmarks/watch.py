@@ -35,6 +35,8 @@ from pathlib import Path
 
 ENTRIES = 20
 NEW_ENTRIES = 2
+# Just before a pruning, this share of the keys is in the table of new ones.
+PRUNE_DAYS, KEEP_DAYS = 7, 120
 SPEEDUP = 10
 TOLERANCE = 1.25
 WORDS = ("router", "kernel", "parser", "the", "update", "flaw", "team", "release", "of", "cloud")
@@ -161,9 +163,11 @@ class Bench:
         file = self.directory / name / "watch.sqlite"
         with contextlib.closing(sqlite3.connect(file)) as database, database:
             source, day = database.execute("SELECT source, day FROM seen").fetchone()
-            rows = ((draw.getrandbits(64) - 2**63, source, day) for _ in range(2 * more_seen))
             database.execute("PRAGMA cache_size = -200000")
-            database.executemany("INSERT OR IGNORE INTO seen VALUES (?, ?, ?)", rows)
+            newest = 2 * more_seen * PRUNE_DAYS // KEEP_DAYS
+            for table, count in [("seen", 2 * more_seen - newest), ("newly_seen", newest)]:
+                rows = ((draw.getrandbits(64) - 2**63, source, day) for _ in range(count))
+                database.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?, ?)", rows)
 
 
 def measure(bench: Bench, runs: int, seen: int) -> bool:

@@ -19,7 +19,7 @@ pub enum Error {
     #[error("the state cannot be used: {0}")]
     State(#[from] rusqlite::Error),
     #[error("the state has format {0}, which this bumpgate does not know")]
-    Format(i32),
+    Format(u32),
     #[error("`{0}` is not a ref that holds only the state of `watch`")]
     ForeignRef(String),
     #[error("the repository has no remote to keep the state on")]

@@ -16,10 +16,12 @@ use crate::{Error, Setting, StateLocation};
 const FILE: &str = "watch.sqlite";
 /// Not `.lock`, which a scan of a checkout that holds the state would take for a lockfile.
 const TURN_FILE: &str = "digest.turn";
-/// Of the tables and their records, and of how a stored message splits into parts.
-const FORMAT: i32 = 1;
+/// A state's format is how many of these it has had. That also stands for its records, and for how a
+/// stored message splits into parts.
+const MIGRATIONS: [&str; 2] = [include_str!("schema.sql"), include_str!("newly_seen.sql")];
 const BUSY_TIMEOUT: Duration = Duration::from_mins(2);
 const CACHE_KIB: i32 = 64 << 10;
+const MAPPED_BYTES: i32 = 1 << 30;
 
 pub(crate) struct State {
     connection: Connection,
@@ -81,6 +83,7 @@ impl State {
         };
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
+        connection.pragma_update(None, "mmap_size", MAPPED_BYTES)?;
         let was_missing = prepare(&mut connection, None)?;
         Ok(Self {
             connection,
@@ -126,22 +129,71 @@ fn transact<T>(
     Ok(result)
 }
 
-/// Checks the format, or makes the tables. Says whether it made them.
+/// Brings the tables to today's format. Says whether there were none.
 fn prepare(connection: &mut Connection, forgotten: Option<Timestamp>) -> Result<bool, Error> {
     transact(connection, |tables| {
         let Tables(database) = tables;
-        match database.pragma_query_value(None, "user_version", |row| row.get(0))? {
-            FORMAT => Ok(false),
-            0 => {
-                database.execute_batch(include_str!("schema.sql"))?;
-                database.pragma_update(None, "user_version", FORMAT)?;
-                let history = History {
-                    forgotten,
-                    ..History::default()
-                };
-                tables.set_history(&history).map(|()| true)
-            }
-            other => Err(Error::Format(other)),
+        let format: u32 = database.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        let lacking = MIGRATIONS.get(format as usize..);
+        for (next, sql) in (format + 1..).zip(lacking.ok_or(Error::Format(format))?) {
+            database.execute_batch(sql)?;
+            database.pragma_update(None, "user_version", next)?;
         }
+        if format == 0 {
+            tables.set_history(&History {
+                forgotten,
+                ..History::default()
+            })?;
+        }
+        Ok(format == 0)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::days;
+    use crate::health::SourceRecord;
+
+    fn known(tables: Tables) -> Vec<Key> {
+        (1..=4)
+            .filter(|it| tables.has_seen(&[*it]).unwrap())
+            .collect()
+    }
+
+    #[test]
+    fn a_key_is_known_until_it_has_long_left_its_feed_or_is_withdrawn() {
+        let mut connection = Connection::open_in_memory().unwrap();
+        prepare(&mut connection, None).unwrap();
+        let tables = Tables(&connection);
+        let read = |keys: &[Key], day| {
+            let now = Timestamp::UNIX_EPOCH + days(day);
+            let record = SourceRecord {
+                listed: now,
+                read: Some(now),
+                ..SourceRecord::default()
+            };
+            tables.set_source(7, &record).unwrap();
+            tables.see(keys, 7, now).unwrap();
+            now
+        };
+        tables.prune(read(&[1, 2, 3], 0)).unwrap();
+        let now = read(&[2, 3, 4], 100);
+        assert_eq!(known(tables), [1, 2, 3, 4]);
+        tables.forget(&[3]).unwrap();
+        tables.prune(now).unwrap();
+        assert_eq!(known(tables), [1, 2, 4]);
+        tables.prune(read(&[], 150)).unwrap();
+        assert_eq!(known(tables), [2, 4]);
+    }
+
+    #[test]
+    fn a_state_of_the_first_format_keeps_what_it_has_seen() {
+        let mut connection = Connection::open_in_memory().unwrap();
+        connection.execute_batch(MIGRATIONS[0]).unwrap();
+        let filled = "INSERT INTO seen VALUES (2, 7, 0); PRAGMA user_version = 1";
+        connection.execute_batch(filled).unwrap();
+        assert!(!prepare(&mut connection, None).unwrap());
+        assert_eq!(known(Tables(&connection)), [2]);
+    }
 }

@@ -145,7 +145,9 @@ impl Tables<'_> {
     }
 
     pub(crate) fn has_seen(self, keys: &[Key]) -> Result<bool, Error> {
-        let mut query = self.0.prepare_cached("SELECT 1 FROM seen WHERE key = ?")?;
+        let mut query = self.0.prepare_cached(
+            "SELECT 1 FROM seen WHERE key = ?1 UNION ALL SELECT 1 FROM newly_seen WHERE key = ?1",
+        )?;
         for key in keys {
             if query.exists([key])? {
                 return Ok(true);
@@ -156,7 +158,8 @@ impl Tables<'_> {
 
     pub(crate) fn see(self, keys: &[Key], source: i64, now: Timestamp) -> Result<(), Error> {
         let mut insert = self.0.prepare_cached(
-            "INSERT INTO seen VALUES (?1, ?2, ?3)
+            "INSERT INTO newly_seen SELECT ?1, ?2, ?3
+             WHERE NOT EXISTS (SELECT 1 FROM seen WHERE key = ?1 AND day >= ?3 - ?4)
              ON CONFLICT DO UPDATE SET source = ?2, day = ?3 WHERE day < ?3 - ?4",
         )?;
         for key in keys {
@@ -166,14 +169,19 @@ impl Tables<'_> {
     }
 
     pub(crate) fn forget(self, keys: &[Key]) -> Result<(), Error> {
-        let sql = "DELETE FROM seen WHERE key IN (SELECT value FROM json_each(?))";
-        self.run(sql, [Json(keys)]).map(drop)
+        for table in ["seen", "newly_seen"] {
+            let sql = format!("DELETE FROM {table} WHERE key IN (SELECT value FROM json_each(?))");
+            self.run(&sql, [Json(keys)])?;
+        }
+        Ok(())
     }
 
     /// Forgets what had left its feed long before that was last read, and sources long unlisted.
     /// A feed that is dead or unchanged therefore keeps its keys.
     pub(crate) fn prune(self, now: Timestamp) -> Result<(), Error> {
         let keep = i64::from(KEEP_DAYS);
+        (self.0)
+            .execute_batch("REPLACE INTO seen SELECT * FROM newly_seen; DELETE FROM newly_seen")?;
         self.run(
             "DELETE FROM sources WHERE unixepoch(record ->> 'listed') / 86400 < ?",
             [day(now) - keep],

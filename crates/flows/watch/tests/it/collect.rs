@@ -315,8 +315,8 @@ fn a_state_that_is_damaged_or_newer_is_left_alone() {
     team.collect();
     let file = team.path("state/watch.sqlite");
     let database = rusqlite::Connection::open(&file).unwrap();
-    database.pragma_update(None, "user_version", 2).unwrap();
-    assert!(team.try_collect(true).unwrap_err().contains("format 2"));
+    database.pragma_update(None, "user_version", 99).unwrap();
+    assert!(team.try_collect(true).unwrap_err().contains("format 99"));
     team.write("state/watch.sqlite", &"not a database ".repeat(99));
     assert!(
         team.try_collect(true)
