@@ -14,6 +14,8 @@ use crate::http::Request;
 pub enum Fault {
     /// The next `requests` are refused, with a limit that ends in `seconds`.
     RateLimit { requests: u32, seconds: i64 },
+    /// Every request is answered with 503.
+    Outage,
     /// Every write is redirected to the same path under this address.
     RedirectWrites(String),
     /// The next write is refused with this status.
@@ -41,6 +43,7 @@ pub(super) fn answer(model: &Mutex<Model>, script: &Mutex<Script>, request: &Req
             *requests -= 1;
             return rate_limit(flavour, &call, *seconds);
         }
+        Some(Fault::Outage) => return Reply::refusal(503, "Service Unavailable"),
         Some(Fault::RedirectWrites(to)) if call.is_write() => {
             return Reply::redirect(307, format!("{to}{}", request.target));
         }

@@ -79,6 +79,31 @@ fn a_rate_limit_parks_a_job_and_rests_its_repository() {
 }
 
 #[test]
+fn a_forges_outage_is_shown_kills_no_run_and_ends_by_itself() {
+    let forge = Fake::github();
+    let organisation = Organisation::on(2, &forge, "");
+    let (world, project) = (&organisation.world, organisation.project(&forge, ""));
+    let (number, head) = project.offer(0, GOOD);
+    let mut server = Server::start(world, "--jobs 0");
+    project.shows(&head, Outcome::Pending, "queued");
+    server.process.terminate();
+
+    forge.set_fault(Some(Fault::Outage));
+    let (_, unseen) = project.offer(1, BROKEN);
+    let server = Server::start(world, "");
+    server.reaches(number, "parked");
+    until(world, "the outage on the dashboard", || {
+        server.get("/").body.contains("503").then_some(())
+    });
+
+    forge.set_fault(None);
+    project.shows(&head, Outcome::Success, "pass");
+    project.shows(&unseen, Outcome::Failure, "block");
+    assert_eq!(runs(world).len(), 2);
+    assert_eq!(server.metric("repositories{state=\"failing\"}"), 0);
+}
+
+#[test]
 fn a_registrys_rate_limit_parks_a_run_and_it_resumes() {
     let forge = Fake::github();
     let organisation = Organisation::on(1, &forge, "");
