@@ -29,6 +29,7 @@ use crate::stopwatch::{Cost, Stopwatch};
 
 /// Each command with the exit code that shows that it did its work. Each leaves what the next needs.
 const COMMANDS: &[(&str, i32)] = &[
+    ("db update --only npm", 0),
     ("db import ../advisories", 0),
     ("db status", 0),
     ("rules", 0),
@@ -51,8 +52,13 @@ const COMMANDS: &[(&str, i32)] = &[
     ("guard --head update", 0),
     ("proof show --head update", 0),
     ("proof verify --head update", 0),
+    ("proof push", 0),
+    ("proof fetch", 0),
+    ("-C ../bare spec new more", 0),
     ("spec list", 0),
     ("spec status s0", 0),
+    ("spec sync", 0),
+    ("watch import ../home/feeds.opml", 0),
     (
         "watch collect --state-dir ../watch --allow-private-feeds",
         0,
@@ -60,6 +66,14 @@ const COMMANDS: &[(&str, i32)] = &[
     ("watch digest --state-dir ../watch", 0),
     ("check --pr 1 --publish", 0),
     ("publish --pr 1", 0),
+];
+
+/// These need the server's records, or move the target.
+const LAST_COMMANDS: [&str; 4] = [
+    "runs",
+    "runs show 1",
+    "land update",
+    "spec run s0 --agent date>built",
 ];
 
 fn main() {
@@ -71,8 +85,9 @@ fn main() {
         }
         through_mcp(&project, &mut watch);
         through_the_server(&project, &mut watch);
-        watch.run(&project.world, "runs", 0);
-        watch.run(&project.world, "land update", 0);
+        for arguments in LAST_COMMANDS {
+            watch.run(&project.world, arguments, 0);
+        }
         watch.laps
     });
     println!("| command | wall | its own CPU | ten times as large: wall | its own CPU |");

@@ -1,9 +1,10 @@
-//! An npm project with a registry, a forge, advisories and feeds, all on loopback.
+//! An npm project with a registry, a forge, a tracker, advisories and feeds, all on loopback.
 //!
 //! Its check only loads one package, so that bumpgate's share shows.
 
 use std::fs;
 
+use bumpgate_fakes::atlassian::{Atlassian, EMAIL, TOKEN};
 use bumpgate_fakes::chat::rss;
 use bumpgate_fakes::hosting::{Fake, Hosting};
 use bumpgate_fakes::http::{Response, Server};
@@ -30,6 +31,7 @@ pub(crate) struct Project {
     pub(crate) world: World,
     pub(crate) forge: Fake,
     feeds: Server,
+    jira: Atlassian,
 }
 
 fn joined(items: impl Iterator<Item = String>) -> String {
@@ -57,6 +59,7 @@ impl Project {
             world: World::new(),
             forge: Fake::github(),
             feeds,
+            jira: Atlassian::start(),
         };
         project.publish(scale);
         project.write_sources(scale);
@@ -91,6 +94,7 @@ impl Project {
             Advisory::new(&format!("TEST-{it}"), &package, ">=0 <1.1.0")
         });
         let advisories: Vec<_> = advisories.collect();
+        self.world.advise(&advisories);
         write_export(&self.world.path("advisories"), &advisories);
     }
 
@@ -122,12 +126,17 @@ impl Project {
         };
         world.sh("mkdir ~/.ssh");
         let feeds = (0..FEEDS * scale).map(|it| self.feeds.url(&format!("/{it}")));
+        let outlines = joined(feeds.clone().map(|it| format!("<outline xmlUrl='{it}'/>")));
+        let opml = format!("<opml version='2.0'><body>{outlines}</body></opml>");
+        world.write_home(&[("feeds.opml", &opml)]);
         let policy = format!(
             "[checks]\ntest = 'node src/s0.js'\n[[land]]\nup_to = 'minor'\nunexercised = true\n\
              [proof.provers]\nci = '{}'\n[proof.approvers]\n'reader@mail.example' = '{}'\n\
+             [tracker.jira]\nurl = '{}'\nemail = '{EMAIL}'\ntoken = 'env:JIRA'\nproject = 'OPS'\nlabel = 'app'\n\
              [watch.categories.news]\nfeeds = {:?}\nsinks = [{{ kind = 'markdown', path = '{}' }}]\n",
             key("prover").trim(),
             key(".ssh/id_ed25519").trim(),
+            self.jira.server.url(""),
             feeds.collect::<Vec<_>>(),
             world.path("digest.md").display(),
         );
@@ -170,6 +179,8 @@ impl Project {
         forge.open("update", "Update", "");
         let settings = "db_update = 'never'\n[[repository]]\nname = 'github:acme/app'\n";
         world.write_home(&[("server.toml", settings)]);
+        world.set("JIRA", TOKEN);
+        world.set("BUMPGATE_OSV_EXPORT", &world.osv.server.url("/export"));
         for (name, file) in [
             ("BUMPGATE_SERVER_CONFIG", "home/server.toml"),
             ("BUMPGATE_PROVER_KEY", "home/prover"),
