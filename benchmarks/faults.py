@@ -163,6 +163,7 @@ LIMITS = [
     ("release 'touch a' --transform=s,/a$,/$(many b 2000),", AUDIT, "release/unsafe-archive"),
     ("release 'many 1+ 33M > index.js'", AUDIT, "too large"),
     ("release 'many [ 1M > index.js'", AUDIT, "2000 levels"),
+    ("release '{ many \"f<(a=\" 200; many \")\" 40; } > index.js'", AUDIT, "too tangled"),
     ("mkdir -p ~/big/npm; truncate -s 33M ~/big/npm/a.json", "db import ~/big", "32 MiB"),
     ("many a 129K >> specs/do.md; commit", "spec list", "128 KiB"),
     ("sed -i 's/^test = .*/test = \"yes\"/' bumpgate.toml; commit", "gate --base HEAD", "256 MiB"),
@@ -405,7 +406,7 @@ def past_limits(world: World) -> Iterator[str]:
         world.restore("start")
         world.must(TOOLS + make)
         ran = world.run(f"ulimit -v {MEMORY_CAP_KIB}; bumpgate {command}")
-        if not 0 < ran.code <= 4 or not re.search(expected, ran.said):
+        if not 0 < ran.code <= 4 or "panicked" in ran.said or not re.search(expected, ran.said):
             yield f"{command}, after `{make}`: {ran}"
 
 

@@ -1,5 +1,6 @@
 //! JavaScript and TypeScript, parsed by oxc.
 
+mod arena;
 mod capabilities;
 mod lower;
 
@@ -49,16 +50,15 @@ fn parse<T>(
         // Type annotations in a `.js` file are Flow's, which TypeScript's grammar mostly covers.
         &[plain, plain.with_jsx(true), SourceType::tsx()]
     };
-    stack::parsing(stack_bytes(source)?, || {
+    let parse = |arena: &Allocator| {
         let mut first_error = None;
         for &dialect in dialects {
-            let allocator = Allocator::default();
             let options = ParseOptions {
                 allow_return_outside_function: true,
                 preserve_parens: false,
                 ..ParseOptions::default()
             };
-            let parser = Parser::new(&allocator, source, dialect).with_options(options);
+            let parser = Parser::new(arena, source, dialect).with_options(options);
             let parsed = parser.parse();
             let error = parsed.diagnostics.errors().last();
             if !parsed.panicked && (error.is_none() || reaches_the_end(&parsed.program)) {
@@ -71,7 +71,8 @@ fn parse<T>(
             }));
         }
         Err(ParseError::Syntax(first_error.unwrap_or_default()))
-    })
+    };
+    stack::parsing(stack_bytes(source)?, || arena::sized_for(source, parse)?)
 }
 
 /// oxc takes a bad character between two statements for the end of the file.
@@ -151,4 +152,28 @@ pub(super) fn resolve(files: &dyn Files, from: &RepoPath, module: &str) -> Optio
     // A bundled dependency.
     let stem = RepoPath::new("node_modules")?.join(module)?;
     super::first_file(files, &stem, &ENDINGS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(source: &str, typed: bool) -> Result<(), ParseError> {
+        parse(source, typed, |_| Ok(()))
+    }
+
+    #[test]
+    fn backtracking_stops_when_its_memory_is_used_up() {
+        let nested = |levels| "f<(a=".repeat(levels) + "1" + &")".repeat(levels);
+        assert_eq!(read(&nested(8), true), Ok(()));
+        assert_eq!(read(&nested(20), true), Err(ParseError::TooLarge));
+    }
+
+    #[test]
+    fn the_densest_code_fits_even_when_only_the_last_dialect_reads_it() {
+        for piece in [";", "a;", "0,0;", "{}", "``;", "f();"] {
+            let source = piece.repeat(200_000) + "let a: A = 1";
+            assert_eq!(read(&source, false), Ok(()), "{piece}");
+        }
+    }
 }
