@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Score the audit on inert copies of known incidents and on their harmless twins.
 
 Usage: incidents.py BUMPGATE [PREFIX ...] [--keep FOLDER]
