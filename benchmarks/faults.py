@@ -163,7 +163,7 @@ LIMITS = [
     ("release 'touch a' --transform=s,/a$,/$(many b 2000),", AUDIT, "release/unsafe-archive"),
     ("release 'many 1+ 33M > index.js'", AUDIT, "too large"),
     ("release 'many [ 1M > index.js'", AUDIT, "2000 levels"),
-    ("release '{ many \"f<(a=\" 200; many \")\" 40; } > index.js'", AUDIT, "too tangled"),
+    ('release \'{ many "f<(a=" 200; many ")" 40; } > index.js\'', AUDIT, "too tangled"),
     ("mkdir -p ~/big/npm; truncate -s 33M ~/big/npm/a.json", "db import ~/big", "32 MiB"),
     ("many a 129K >> specs/do.md; commit", "spec list", "128 KiB"),
     ("sed -i 's/^test = .*/test = \"yes\"/' bumpgate.toml; commit", "gate --base HEAD", "256 MiB"),
