@@ -56,6 +56,7 @@ pub struct Desk<'a> {
     explain: Explain<'a>,
     /// Where each status leads, if not to the pull request or its CI.
     link: Option<String>,
+    may_merge: &'a dyn Fn() -> bool,
 }
 
 impl<'a> Desk<'a> {
@@ -95,7 +96,14 @@ impl<'a> Desk<'a> {
             remote,
             explain,
             link,
+            may_merge: &|| true,
         })
+    }
+
+    /// For a landing that can be called off: it asks just before it publishes and merges.
+    #[must_use]
+    pub fn asking(self, may_merge: &'a dyn Fn() -> bool) -> Self {
+        Self { may_merge, ..self }
     }
 
     /// The clone, for an exchange with the remote. An App's token lasts only an hour.

@@ -1,4 +1,5 @@
 //! The process that does one run. It reads an [`Order`] on stdin, and prints an [`Outcome`].
+//! Before a merge it prints [`MAY_I_MERGE`], and waits for a line in reply.
 
 mod chores;
 mod outcome;
@@ -8,6 +9,7 @@ mod tasks;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 use std::{process, thread};
 
@@ -30,6 +32,7 @@ use crate::run::Task;
 pub const SUBCOMMAND: &str = "job";
 /// For ending its sandboxes and removing its copies.
 pub(crate) const TIME_TO_STOP: Duration = Duration::from_secs(5);
+pub(crate) const MAY_I_MERGE: &[u8] = b"may I merge?\n";
 
 /// It has no `Debug`, since it holds secrets.
 #[derive(Serialize, Deserialize)]
@@ -66,7 +69,9 @@ pub fn perform(
     let mut line = String::new();
     io::stdin().read_line(&mut line)?;
     let order: Order = serde_json::from_str(&line)?;
-    thread::spawn(stop_when_dismissed);
+    let (grant, granted) = mpsc::channel();
+    thread::spawn(move || listen_to_worker(grant));
+    let may_merge = || io::stdout().write_all(MAY_I_MERGE).is_ok() && granted.recv().is_ok();
     let work = || {
         let quarters = Quarters::enter(&order)?;
         let place = Place {
@@ -78,7 +83,7 @@ pub fn perform(
         let explain = |checked: &Checked| explain(checked, place.home, network, place.progress);
         let variable = |name: &str| order.forge_variables.get(name).cloned();
         let desk = Desk::open_with(place, &explain, &variable, order.link.clone())?;
-        let (order, desk) = (&order, &desk);
+        let (order, desk) = (&order, &desk.asking(&may_merge));
         Job { order, place, desk }.run()
     };
     let outcome = work().unwrap_or_else(|error| Outcome::of_error(&error));
@@ -86,9 +91,12 @@ pub fn perform(
     writeln!(io::stdout(), "{}", serde_json::to_string(&outcome)?)
 }
 
-/// Its input ends when the worker closes it, and when the worker dies.
-fn stop_when_dismissed() {
-    let _ = io::copy(&mut io::stdin(), &mut io::sink());
+/// Each line is leave to merge. The input ends when the worker closes it, and when the worker dies.
+fn listen_to_worker(grant: Sender<()>) {
+    for _ in io::stdin().lines().map_while(Result::ok) {
+        let _ = grant.send(());
+    }
+    drop(grant);
     let _ = kill_process(getpid(), Signal::TERM);
     thread::sleep(TIME_TO_STOP);
     process::exit(1);

@@ -8,8 +8,8 @@ use bumpgate_host::grants::{GRANTS_VARIABLE, Reach};
 use bumpgate_host::{Network, clock, sandbox};
 use bumpgate_report::printable;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{ChildStderr, Command};
-use tokio::sync::Mutex;
+use tokio::process::{ChildStderr, ChildStdin, Command};
+use tokio::sync::{Mutex, Notify};
 use tokio::time::{sleep, timeout};
 
 use crate::Run;
@@ -153,9 +153,13 @@ pub(super) async fn supervise(node: &Node, run: &Run, members: &[Run]) -> io::Re
 
     let (log, mut printed) = (Mutex::new(String::new()), Vec::new());
     let mut stdout = BufReader::new(stdout.take(MAX_OUTCOME_BYTES));
+    let asked = Notify::new();
     let finished = async {
         let ended = async {
-            stdout.read_until(b'\n', &mut printed).await?;
+            while stdout.read_until(b'\n', &mut printed).await? > 0 && printed == job::MAY_I_MERGE {
+                printed.clear();
+                asked.notify_one();
+            }
             child.wait().await
         };
         tokio::pin!(ended);
@@ -170,7 +174,7 @@ pub(super) async fn supervise(node: &Node, run: &Run, members: &[Run]) -> io::Re
         tokio::pin!(finished);
         let cut_short = tokio::select! {
             status = &mut finished => Ok(status?),
-            () = keep_alive(node, run.id, &log) => Err(Supervised::Dismissed),
+            () = keep_alive(node, run.id, &log, &asked, &mut stdin) => Err(Supervised::Dismissed),
             () = node.drained() => Err(Supervised::HandedBack),
             () = sleep(LONGEST_JOB) => Err(died("it ran for more than four hours")),
         };
@@ -209,11 +213,24 @@ async fn collect(stderr: ChildStderr, log: &Mutex<String>) {
     }
 }
 
-/// Ends when the run is no longer running. While the database is down, the job goes on.
-async fn keep_alive(node: &Node, id: i64, log: &Mutex<String>) {
-    while !matches!(node.records.beat(id).await, Ok(false)) {
+/// Ends when the run is no longer running. While the database is down, the job goes on, but
+/// merges nothing: leave takes a beat that came after the question, and so after any earlier cancel.
+async fn keep_alive(
+    node: &Node,
+    id: i64,
+    log: &Mutex<String>,
+    asked: &Notify,
+    job: &mut ChildStdin,
+) {
+    let mut is_waiting = false;
+    loop {
+        match node.records.beat(id).await {
+            Ok(false) => return,
+            Ok(true) if is_waiting => is_waiting = job.write_all(b"\n").await.is_err(),
+            _ => {}
+        }
         flush(node, id, log).await;
-        sleep(BEAT).await;
+        is_waiting |= timeout(BEAT, asked.notified()).await.is_ok();
     }
 }
 

@@ -157,6 +157,9 @@ impl Desk<'_> {
 
     /// The status goes first, since the forge may require it, and the comment says how it ended.
     pub(crate) fn publish_and_land(&self, mut judged: Judged) -> Result<(Judged, Fate), Error> {
+        if !(self.may_merge)() {
+            return Err(Error::refused("this landing was called off", "nothing"));
+        }
         self.post_verdict(&judged)?;
         let fate = fate(self.merge(&judged));
         judged.remarks.extend(match &fate {

@@ -8,7 +8,7 @@
 use bumpgate_fakes::hosting::{Fake, Gitea, Hosting, Outcome, Person, PullState};
 
 use super::project::{BROKEN, GOOD, LANDS, LONER, Organisation, name_of};
-use super::{Server, runs, until};
+use super::{Server, until};
 use crate::pulls::on_each_forge;
 
 on_each_forge!(a_batch_lands_without_what_fails_in_it);
@@ -79,10 +79,6 @@ fn a_run_that_is_cancelled_while_its_batch_is_checked_is_left_out() {
     let told = left_out_of_its_batch(|_, server, number| {
         let id = &server.reaches(number, "ready")["id"];
         assert_eq!(server.world.run(&format!("runs cancel {id}")).code, 0);
-        until(server.world, "a second landing", || {
-            let all = runs(server.world).into_iter();
-            all.filter(|it| it["pull"].is_null()).nth(1)
-        });
     });
     assert!(told.is_none_or(|it| it.0 != Outcome::Success));
 }
